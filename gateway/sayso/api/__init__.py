@@ -1,0 +1,1 @@
+"""The contracts between the core and its plugins. `sayso` re-exports the public names."""

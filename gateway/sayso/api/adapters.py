@@ -1,0 +1,99 @@
+"""What an adapter must do, what it may do, and what the core gives it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol, runtime_checkable
+
+from sayso.api.errors import SendError
+from sayso.api.messages import Attachment, Chat, Incoming, Part
+from sayso.api.requests import Request
+
+
+class Inbox(Protocol):
+    """An adapter's only way into the core."""
+
+    async def accept(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
+        """Return once batch and cursor are stored; acknowledge only then. Repeated ids are dropped.
+
+        Pass on everything, from anyone: the core decides who is heard. If this raises, as on a
+        full disk, nothing of the batch was stored.
+        """
+
+    def cursor(self) -> str | None:
+        """The cursor that was stored last."""
+
+    async def failed(self, sent_id: str, error: SendError) -> None:
+        """The platform accepted a part and later reported failure. A repeated report is dropped."""
+
+    async def moved(self, chat_id: str, new_id: str) -> None:
+        """The platform has given a chat a new id."""
+
+    async def reachable(self, chat: Chat) -> None:
+        """Send what was held for a chat, although nobody has written there."""
+
+    def alive(self) -> None:
+        """Call after each real success; health is its age."""
+
+    def commands(self, language: str) -> Mapping[str, str]:
+        """The chat commands, without the slash, and what each does: for menus and completion."""
+
+
+class Adapter(Protocol):
+    """Translates between one platform and the core, which does the splitting, retrying and access."""
+
+    name: str
+    """The platform as accounts name it: `telegram` in `telegram:1001`."""
+
+    async def run(self, inbox: Inbox) -> None:
+        """Receive until cancelled. The core shows a failure in status and restarts with back-off."""
+
+    def fits(self, markdown: str) -> bool:
+        """Is this one message, in the platform's units, whether it is rendered or sent literally?"""
+
+    async def send(self, chat: Chat, part: Part) -> str:
+        """Make one attempt and return the id that quotes will name, or raise a `SendError`.
+
+        It may be called before `run` has connected and between two runs.
+        """
+
+
+class Sink(Protocol):
+    def write(self, data: bytes, /) -> object:
+        """Raises once the size limit is passed. Let that through."""
+
+
+@runtime_checkable
+class Downloading(Protocol):
+    async def download(self, file: Attachment, into: Sink) -> None:
+        """Called only for allowed people. Raise `Unreadable` with a reason that they can act on."""
+
+
+@runtime_checkable
+class Formatting(Protocol):
+    def format_approval(self, request: Request) -> Sequence[Part]:
+        """Pure. Values stay literal and the last part carries the choices; `lay_out` helps."""
+
+
+@runtime_checkable
+class Editing(Protocol):
+    async def edit(self, chat: Chat, sent_id: str, part: Part) -> None:
+        """Replace a sent part: an answered request, or live progress. Fails as `send` does."""
+
+
+@runtime_checkable
+class Typing(Protocol):
+    typing_delay: float
+    """Seconds of work before the indicator is first shown."""
+    typing_interval: float
+    """Seconds until the indicator has to be renewed."""
+
+    async def typing(self, chat: Chat, message_id: str) -> None:
+        """Show that this message is being worked on. Failures are ignored."""
+
+
+@runtime_checkable
+class Streaming(Protocol):
+    preview_interval: float
+    """The least seconds before the first preview and between two."""
+
+    async def preview(self, chat: Chat, markdown: str) -> None:
+        """Show the answer so far, which fits. The next `send` supersedes it. Failures are ignored."""

@@ -1,0 +1,37 @@
+"""Chat commands and agent profiles."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from sayso.api.models import ToolCall
+from sayso.api.tools import Scope
+from sayso.api.wording import Words
+
+
+@dataclass(frozen=True)
+class Command:
+    """A slash command. It needs no model."""
+
+    name: str
+    summary: Words
+    run: Callable[[Scope, str], Awaitable[Words | ToolCall]]
+    """Gets what follows the name. Returns the reply, or a call to make through the gate.
+
+    A crash can repeat it, so whatever must not happen twice belongs in a call.
+    """
+    guests: bool = False
+    at_once: bool = False
+    """It does not wait for the conversation's turn to end. Such a command returns no call."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A profile for the steps of a mission."""
+
+    name: str
+    description: str
+    prompt: str
+    tools: tuple[str, ...] | None = None
+    """The only tools that it gets; None for all."""
+    read_only: bool = False
+    """The gate refuses whatever is above L0."""

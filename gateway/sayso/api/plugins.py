@@ -1,0 +1,141 @@
+"""How a plugin introduces itself, and what it is given."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, Protocol, TypeVar, cast
+
+from sayso.api.settings import CoreSettings, Settings
+from sayso.api.wording import Words
+
+API_VERSION = 1
+
+S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
+
+
+class Database(Protocol):
+    """Sayso's SQLite database. Start your tables' names with your plugin's."""
+
+    def query(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        """Read at once, from any thread. Keep to indexed queries."""
+
+    async def transact(self, change: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `change` on the writer thread, all or nothing, and return once it is on disk."""
+
+
+@dataclass(frozen=True)
+class Plugin(Generic[S]):
+    """What a hook is given."""
+
+    name: str
+    settings: S
+    core: CoreSettings
+    database: Database
+    """Usable once the gateway runs, so not while a hook is being called."""
+    _made: dict[object, object] = field(default_factory=dict, repr=False)
+
+    @property
+    def folder(self) -> Path:
+        """A folder of the plugin's own, out of the agent's reach."""
+        folder = self.core.data_dir / "plugins" / self.name
+        self.core.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def once(self, make: Callable[["Plugin[S]"], T]) -> T:
+        """`make(self)`, built on first use, so that several hooks can share an object."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return cast("T", self._made[make])
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A line of `sayso doctor`. `error` is for something that is configured and cannot work."""
+
+    state: Literal["ok", "warning", "error"]
+    text: Words
+    fix: Words = ""
+
+
+class Interview(Protocol):
+    """A plugin's part of `sayso setup`."""
+
+    @property
+    def core(self) -> CoreSettings: ...
+
+    async def ask(
+        self,
+        key: str,
+        question: Words,
+        *,
+        default: str = "",
+        check: Callable[[str], Awaitable[object]] | None = None,
+    ) -> str:
+        """Ask for a key of the plugin's section, or for one such as `model.name`, and save the answer.
+
+        `check` raises a `SaysoError` to have the question asked again. A flag can supply the answer,
+        a present value is the default, and a `SecretStr` is typed unseen and saved to `sayso.env`.
+        """
+
+    def value(self, key: str) -> str:
+        """What a key is set to so far, by a flag, the config or its default; empty if to nothing."""
+
+    def tell(self, words: Words) -> None: ...
+
+    def show_qr(self, data: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Everything about a plugin that can be known without configuring it."""
+
+    summary: Words = ""
+    api: int = 1
+    """The `API_VERSION` that it was written for."""
+    section: str = ""
+    """Its part of the config: `adapters.NAME`, `tools.NAME` or `plugins.NAME`."""
+    settings: type[Settings] = Settings
+    opt_in: bool = False
+    """It stays off, and only its `sayso_cli` hook is called, until the config has its section."""
+    migrations: tuple[str, ...] = ()
+    """SQL scripts, each run once, in order. Only ever append."""
+    setup: Callable[[Interview], Awaitable[None]] | None = None
+    check: Callable[[Plugin[Any]], Awaitable[list[Finding]]] | None = None
+    pairing_link: Callable[[Plugin[Any], str], Awaitable[str]] | None = None
+    """A link that sends `/start CODE` to this adapter."""
+
+
+class Session(Protocol):
+    """What a subcommand of `sayso` is given."""
+
+    @property
+    def plugin(self) -> Plugin[Any] | None:
+        """The plugin that added the command; None while it is off."""
+
+    @property
+    def core(self) -> CoreSettings: ...
+
+    @property
+    def config_file(self) -> Path: ...
+
+    def say(self, words: Words) -> None:
+        """Print a line, literally, in the operator's language."""
+
+    def save(self, values: Mapping[str, object]) -> None:
+        """Write keys such as `model.name` to the config file, keeping the rest and its comments."""
+
+    def gateway(self) -> AbstractAsyncContextManager[object]:
+        """Run the gateway in this process, logging to a file. Raises `SaysoError` if one is running."""
+
+
+class Cli(Protocol):
+    def command(self, name: str) -> Callable[[F], F]:
+        """Add `sayso NAME`, such as `model` or `plan run`, with `--config` and the usual exit codes.
+
+        The function, plain or async, takes a `Session` and then Typer's parameters.
+        """

@@ -1,0 +1,76 @@
+"""Long-running tasks, and the host that they work with."""
+
+from asyncio.subprocess import Process
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+from sayso.api.messages import Address, Person
+from sayso.api.models import ToolCall
+from sayso.api.tools import Level, Tool
+from sayso.api.views import AuditEntry, ConversationView, MissionView, OpenRequest, Status, Traffic
+from sayso.api.wording import Words
+
+
+class Host(Protocol):
+    """What a service may do. An action whose `key` was used before is dropped, also after a restart."""
+
+    async def send(self, key: str, to: Address, words: Words) -> None:
+        """Deliver a message without a model."""
+
+    async def start_turn(
+        self, key: str, to: Address, task: str | ToolCall, *, conversation: str, taint: int = 0
+    ) -> None:
+        """Queue a turn, with an empty context, in the background conversation of that name.
+
+        Its calls pass the gate, and "Allow for this job" lasts as long as the name does. Pass on the
+        `ToolContext.taint` of the call that created the task.
+        """
+
+    def busy(self, to: Address, conversation: str) -> bool:
+        """Whether a background conversation has a turn queued, running or waiting for its person."""
+
+    def person(self, address: Address) -> Person | None:
+        """Who is at an address today; None if they are no longer allowed."""
+
+    def offer(self, tools: Sequence[Tool]) -> None:
+        """Replace the tools that this plugin's services offer."""
+
+    def spawn(
+        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None
+    ) -> AbstractAsyncContextManager[Process]:
+        """Start a program that the owner configured: unconfined, on pipes, with no secrets, ending with Sayso."""
+
+    async def settled(self, address: Address) -> None:
+        """Wait until nothing more will be said there unless the person writes. Jobs do not count."""
+
+    def conversation(self, address: Address) -> ConversationView: ...
+
+    def status(self) -> Status: ...
+
+    def requests(self) -> Sequence[OpenRequest]: ...
+
+    def missions(self) -> Sequence[MissionView]:
+        """Those under way and the latest finished ones, newest first."""
+
+    def audit(
+        self,
+        *,
+        level: Level | None = None,
+        tool: str = "",
+        person: str = "",
+        text: str = "",
+        limit: int = 100,
+    ) -> Sequence[AuditEntry]:
+        """The newest entries that match, newest first."""
+
+    def traffic(self, since: float) -> Sequence[Traffic]:
+        """Messages and delay by the hour."""
+
+    def changes(self) -> AsyncGenerator[None, None]:
+        """Yields whenever one of the views may have changed. Bursts are merged."""
+
+
+class Service(Protocol):
+    async def serve(self, host: Host) -> None:
+        """Run until cancelled. The core shows a failure in status and restarts with back-off."""

@@ -1,0 +1,109 @@
+"""The bases of plugins' settings, and the settings that plugins can see."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Protocol, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return url.rstrip("/")
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+
+
+class Settings(BaseModel):
+    """A section of the config. Declare secrets as `SecretStr`: the core keeps those out of logs and chats."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _list_from_one_value(cls, value: Any, info: ValidationInfo) -> Any:
+        """The environment has only strings, and people write `allow = 1001`."""
+        annotation = cls.model_fields[info.field_name or ""].annotation
+        if get_origin(annotation) not in (list, tuple) or not isinstance(value, str | int):
+            return value
+        text = str(value).strip()
+        return (
+            json.loads(text) if text.startswith("[") else [it.strip() for it in text.split(",") if it.strip()]
+        )
+
+
+class AdapterSettings(Settings):
+    """The section `adapters.NAME`. Its first `allow` entry is an owner unless `[people]` names one."""
+
+    allow: tuple[str, ...] = ()
+    guests: tuple[str, ...] = ()
+
+    @classmethod
+    def account(cls, written: str) -> str:
+        """An account as people write it, in the form of a `Sender`'s id or alias. May raise `ValueError`."""
+        return written.strip()
+
+    @field_validator("allow", "guests")
+    @classmethod
+    def _as_senders_have_them(cls, accounts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(cls.account(account) for account in accounts)
+
+
+class ModelSettings(Settings):
+    """The section `model`."""
+
+    provider: str = "ollama"
+    name: str = "qwen3:8b"
+    url: Url = "http://127.0.0.1:11434"
+    api_key: SecretStr | None = None
+    context: int = Field(16384, ge=1024)
+    parallel: int = Field(1, ge=1)
+    think: bool = False
+    timeout: float = Field(600, gt=0)
+    warm: bool = True
+
+
+class CoreSettings(Protocol):
+    """The part of the config that every plugin can read."""
+
+    @property
+    def language(self) -> str:
+        """The operator's language, never `auto`."""
+
+    @property
+    def timezone(self) -> str: ...
+
+    @property
+    def workspace(self) -> Path: ...
+
+    @property
+    def data_dir(self) -> Path: ...
+
+    @property
+    def model(self) -> ModelSettings: ...
+
+
+def phone_number(written: str) -> str:
+    """A number however people write one, as `+12025550143`. Raises `ValueError`."""
+    import phonenumbers
+
+    digits = written.strip().removeprefix("tel:")
+    if "+" not in digits:
+        digits = "+" + digits.removeprefix("00")
+    try:
+        number = phonenumbers.parse(digits)
+    except phonenumbers.NumberParseException:
+        number = None
+    if number is None or not phonenumbers.is_possible_number(number):
+        raise ValueError(f"{written!r} is not a phone number with its country code, such as +1 202 555 0143")
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)

@@ -1,0 +1,220 @@
+"""What a tool declares, and what it may use while it runs."""
+
+import inspect
+from asyncio.subprocess import Process
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from sayso.api.messages import Address, Person
+from sayso.api.models import ToolSchema
+from sayso.api.wording import Words
+
+
+class Level(IntEnum):
+    L0 = 0
+    """Runs silently."""
+    L1 = 1
+    """Runs, and the person is told."""
+    L2 = 2
+    """Waits for approval."""
+    L3 = 3
+    """Is refused."""
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a call would do, worked out without doing it.
+
+    Level, diff, checkpoint and grant all follow from this. Paths come from `Scope.resolve`,
+    and a folder stands for everything in it.
+    """
+
+    at_least: Level = Level.L0
+    reason: Words = ""
+    """Why it is `at_least` that, where the other fields do not say."""
+    reads: tuple[Path, ...] = ()
+    writes: tuple[Path, ...] = ()
+    deletes: tuple[Path, ...] = ()
+    drafts: Mapping[Path, str] = field(default_factory=dict)
+    """The text that files among `writes` will have, for the diff."""
+    command: str | None = None
+    """A bash command, which the gate classifies."""
+    url: str | None = None
+    """An address to fetch. The core knows who supplied it."""
+    preview: Words = ""
+    """What the person should know beyond the arguments. An approval binds it too."""
+    lasting: bool = False
+    """It plants something that later conversations act on, so it asks while outside text is about."""
+    consent: Words = ""
+    """Why the first such call in a chat asks, whatever its level."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A call's output, where a string is not enough."""
+
+    text: str
+    success: bool = True
+    """False where the tool worked but its answer is no, as with a failing test run."""
+    links: tuple[str, ...] = ()
+    """Addresses from a search, which may be fetched as if the person had given them."""
+    taint: int = 0
+    """The `ToolContext.taint` under which this text was stored, where it is being read back."""
+    show: Words = ""
+    """Told to the person as it is, whatever the model makes of `text`."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Who is calling, and where."""
+
+    address: Address
+    person: Person
+    conversation: int
+    folder: Path
+    """The working folder."""
+    background: bool = False
+    """Part of a job or a mission."""
+
+    def resolve(self, path: str) -> Path:
+        """Where a path that a model wrote points. The gate follows the symlinks."""
+        return self.folder / Path(path).expanduser()
+
+
+class Files(Protocol):
+    """File access under the gate's rules. These calls block, so make them in a thread.
+
+    Each checks, as it opens a path, that it is one that the call declared and was cleared for,
+    and raises `Denied` if not. Other failures are `OSError`, which the core explains.
+    """
+
+    def open(self, path: Path) -> BinaryIO:
+        """Open a regular file for reading."""
+
+    def write(self, path: Path, data: bytes | BinaryIO, *, mode: int | None = None) -> None:
+        """Replace or create a file atomically, with its parents. It keeps its permissions."""
+
+    def mkdir(self, path: Path) -> None:
+        """Create a folder and its parents."""
+
+    def move(self, source: Path, target: Path) -> None:
+        """Move a path among `deletes` to one among `writes`."""
+
+    def delete(self, path: Path) -> None:
+        """Remove a file, a link or a whole folder."""
+
+    def walk(self, folder: Path, *, depth: int | None = None, ignored: bool = False) -> Iterator[Path]:
+        """The files and folders below one, sorted, without sensitive ones and without entering links.
+
+        `.git`, dependency folders and what `.gitignore` names are left out unless `ignored` is set.
+        """
+
+
+class ToolContext(Protocol):
+    """What a running call may use."""
+
+    @property
+    def scope(self) -> Scope: ...
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def taint(self) -> int:
+        """How far outside text has reached this conversation; 0 if not at all. Keep it with what you store."""
+
+    @property
+    def confined(self) -> bool:
+        """Whether `spawn` confines, as it does for a `command` that nobody approved."""
+
+    def spawn(
+        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bool = False
+    ) -> AbstractAsyncContextManager[Process]:
+        """The only way to start a process: in the working folder, with no secrets, with pipes for output.
+
+        Its whole group ends with the block, with /stop and with Sayso. `env` adds variables. It is
+        confined unless the call was approved, by the person or through its `consent`.
+        """
+
+    def authorise(
+        self, name: str, arguments: Mapping[str, Any], effects: Effects
+    ) -> AbstractAsyncContextManager[None]:
+        """For a call that another program runs. Entry classifies and asks, or raises `Denied`; exit records.
+
+        Blocks may overlap. The tool's clock pauses while the person is asked.
+        """
+
+    async def progress(self, note: Words) -> None:
+        """Tell the person how it is going. The core thins out notes that come quickly."""
+
+    async def send_file(self, name: str, data: bytes) -> None:
+        """Send a file to the chat."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool. `tool` makes one from a typed function."""
+
+    schema: ToolSchema
+    effects: Callable[..., Effects]
+    """Called in a thread as `effects(scope, **arguments)`. It changes nothing and may raise `ToolError`."""
+    run: Callable[..., Awaitable[str | Result]]
+    """Called as `run(context, **arguments)`. The core caps the output and keeps the rest for paging."""
+    arguments: type[BaseModel] | None = None
+    """Validates and converts the arguments. Without it, only the required names are checked."""
+    common: bool = False
+    """Offer the schema in every prompt. Other tools are named in an index."""
+    output: Literal["local", "outside", "model"] = "local"
+    """Outside text taints the conversation; another model's words are marked as such."""
+    read_only: bool = False
+    """It is offered in planning mode and to read-only agents."""
+    timeout: float = 120.0
+
+    @property
+    def name(self) -> str:
+        return self.schema.name
+
+
+def tool(
+    effects: Callable[..., Effects],
+    *,
+    common: bool = False,
+    output: Literal["local", "outside", "model"] = "local",
+    read_only: bool = False,
+    timeout: float = 120.0,
+) -> Callable[[Callable[..., Awaitable[str | Result]]], Tool]:
+    """Make a tool of `async def name(context, ...)`. The docstring's first paragraph describes it.
+
+    Keep the parameters flat: strings, numbers, booleans, literals and lists of those.
+    """
+
+    def make(run: Callable[..., Awaitable[str | Result]]) -> Tool:
+        _, *parameters = inspect.signature(run, eval_str=True).parameters.values()
+        fields: dict[str, Any] = {
+            it.name: (it.annotation, ... if it.default is it.empty else it.default) for it in parameters
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        arguments = create_model(run.__name__, __config__=config, **fields)
+        description = " ".join((inspect.getdoc(run) or "").split("\n\n")[0].split())
+        schema = ToolSchema(run.__name__, description, _flat_schema(arguments))
+        return Tool(schema, effects, run, arguments, common, output, read_only, timeout)
+
+    return make
+
+
+def _flat_schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    """Only the keywords that every model server passes on."""
+    schema = arguments.model_json_schema()
+    properties = {}
+    for name, described in schema["properties"].items():
+        merged = described.get("anyOf", [{}])[0] | described
+        properties[name] = {
+            key: merged[key] for key in ("type", "items", "enum", "description") if key in merged
+        }
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}

@@ -1,0 +1,98 @@
+"""Read-only pictures of the gateway's state. Times are Unix times."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sayso.api.messages import Address
+from sayso.api.requests import Request
+from sayso.api.tools import Level
+
+Mode = Literal["write", "plan"]
+
+
+@dataclass(frozen=True)
+class ConversationView:
+    mode: Mode
+    yolo: bool
+    folder: Path
+    busy: bool
+
+
+@dataclass(frozen=True)
+class Health:
+    """An adapter, a service or a plugin that did not load. Only a real success clears `problem`."""
+
+    name: str
+    kind: Literal["adapter", "service", "plugin"]
+    last_success: float | None = None
+    problem: str = ""
+    failing_since: float | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    running: bool
+    model: str
+    sandbox_problem: str
+    health: tuple[Health, ...]
+    queued: int
+    """Messages that have not been taken up yet."""
+    turns: int
+    unsent: int
+    undelivered: int
+    """Messages that are held or were given up."""
+    open_requests: int
+    missions: int
+
+
+@dataclass(frozen=True)
+class OpenRequest:
+    """It can be answered only by its person, in its chat."""
+
+    request: Request
+    address: Address
+    expires_at: float | None
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    number: int
+    time: float
+    person: str
+    platform: str
+    tool: str
+    arguments: str
+    level: Level
+    reason: str
+    source: str
+    decision: str
+    decider: str
+    outcome: str
+    hash: str
+
+
+@dataclass(frozen=True)
+class StepView:
+    id: str
+    task: str
+    state: Literal["pending", "running", "done", "failed", "skipped"]
+    depends_on: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MissionView:
+    id: int
+    title: str
+    state: Literal["proposed", "running", "paused", "succeeded", "failed", "cancelled"]
+    address: Address
+    steps: tuple[StepView, ...]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    hour: float
+    platform: str
+    messages: int
+    delay: float | None
+    """The mean seconds from a message to the end of its turn."""

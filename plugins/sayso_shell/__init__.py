@@ -1,0 +1,33 @@
+"""The shell and git, and /run."""
+
+from pydantic import Field
+
+from sayso import Command, Manifest, Plugin, Scope, Settings, Tool, ToolCall, Wording, Words, hookimpl
+
+say = Wording(__name__)
+
+
+class ShellSettings(Settings):
+    timeout: float = Field(120, gt=0)
+
+
+@hookimpl
+def sayso_manifest() -> Manifest:
+    return Manifest(say("summary"), section="tools.shell", settings=ShellSettings)
+
+
+@hookimpl
+def sayso_tools(plugin: Plugin[ShellSettings]) -> list[Tool]:
+    from sayso_shell.tools import shell_tools
+
+    return shell_tools(plugin.settings.timeout)
+
+
+@hookimpl
+def sayso_commands() -> list[Command]:
+    async def run(scope: Scope, command: str) -> Words | ToolCall:
+        if (rest := command.removeprefix("--unconfined ")) != command:
+            return ToolCall("shell_exec", {"command": rest, "unconfined": True})
+        return ToolCall("shell_exec", {"command": command}) if command else say("run_usage")
+
+    return [Command("run", say("run_summary"), run)]
