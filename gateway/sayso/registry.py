@@ -1,0 +1,160 @@
+"""Finds the plugins and calls their hooks, one plugin at a time, so that none can break another."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, Self
+
+import pluggy
+
+from sayso.api.errors import ConfigError, SaysoError
+from sayso.api.hooks import Hooks
+from sayso.api.plugins import API_VERSION, Database, Manifest, Plugin
+from sayso.api.settings import ModelSettings
+from sayso.api.wording import Words
+from sayso.config import Config, Sources
+from sayso.wording import choose_language, say
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Installed:
+    """A plugin as it was found. `plugin` is set while it is on."""
+
+    name: str
+    package: str = ""
+    module: object = None
+    manifest: Manifest = field(default_factory=Manifest)
+    plugin: Plugin[Any] | None = None
+    problem: Words = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(self.manifest.section.split(".")) if self.manifest.section else ()
+
+
+@dataclass(frozen=True)
+class Core:
+    """The `CoreSettings` of a config."""
+
+    language: str
+    timezone: str
+    workspace: Path
+    data_dir: Path
+    model: ModelSettings
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(
+            choose_language(config.language), config.timezone, config.workspace, config.data_dir, config.model
+        )
+
+
+class Registry:
+    def __init__(self, extra: Mapping[str, object] | None = None) -> None:
+        """Load every installed plugin, and `extra` ones, which replace those of the same name."""
+        self._manager = pluggy.PluginManager("sayso")
+        self._manager.add_hookspecs(Hooks)
+        self.installed: list[Installed] = []
+        extra = extra or {}
+        for name in extra:
+            self._load(Installed(name), partial(extra.get, name))
+        found = [(point.dist.name if point.dist else "", point) for point in entry_points(group="sayso")]
+        for package, point in sorted(
+            found, key=lambda it: (it[0] != "sayso", it[1].name)
+        ):  # built-ins win clashes
+            if point.name not in extra:
+                self._load(
+                    Installed(point.name, f"{package} {point.dist and point.dist.version}"), point.load
+                )
+
+    def configure(self, sources: Sources, config: Config, database: Database) -> None:
+        """Check each plugin's section and switch the plugin on. Raises `ConfigError`."""
+        self._refuse_unknown_sections(sources, config)
+        for it in self.installed:
+            if it.module is None or (it.manifest.opt_in and sources.get(it.key) is None):
+                continue
+            settings = sources.section(it.manifest.settings, it.key) if it.key else it.manifest.settings()
+            it.plugin = Plugin(it.name, settings, Core.of(config), database)
+
+    @property
+    def active(self) -> list[Installed]:
+        return [it for it in self.installed if it.plugin]
+
+    def gather(self, hook: str, *, taken: Iterable[str] = ()) -> Iterator[tuple[Installed, Any]]:
+        """What the active plugins give for a hook. Of two things with one name, the first stays."""
+        owners = dict.fromkeys(taken, "sayso")
+        for it in self.active:
+            for thing in self.call(it, hook, plugin=it.plugin):
+                name = getattr(thing, "name", None)
+                if name in owners:
+                    self.report(it, say("plugin_clash", name=name, other=owners[name]))
+                    continue
+                if name:
+                    owners[name] = it.name
+                yield it, thing
+
+    def call(self, it: Installed, hook: str, **arguments: object) -> list[Any]:
+        """Call one plugin's hook. Its failure is reported, and gives nothing."""
+        try:
+            return [thing for given in self._caller(it, hook)(**arguments) for thing in given]
+        except ConfigError:
+            raise
+        except Exception as error:
+            self.report(it, describe(error))
+            return []
+
+    def hooks_of(self, it: Installed) -> list[str]:
+        callers = self._manager.get_hookcallers(it.module) if it.module else None
+        return [caller.name for caller in callers or ()]
+
+    def report(self, it: Installed, problem: Words) -> None:
+        it.problem = problem
+        log.debug("Plugin %s: %s", it.name, problem, exc_info=True)
+
+    def _caller(self, it: Installed, hook: str) -> pluggy.HookCaller:
+        others = [module for module in self._manager.get_plugins() if module is not it.module]
+        return self._manager.subset_hook_caller(hook, others)
+
+    def _load(self, it: Installed, load: Callable[[], object]) -> None:
+        self.installed.append(it)
+        if self._manager.has_plugin(it.name):
+            self.report(it, say("plugin_clash", name=it.name, other=it.name))
+            return
+        try:
+            it.module = load()
+            self._manager.register(it.module, it.name)
+            it.manifest = next(iter(self._caller(it, "sayso_manifest")()), it.manifest)
+            if it.manifest.api > API_VERSION:
+                raise SaysoError(say("plugin_too_new", wanted=it.manifest.api, have=API_VERSION))
+            if unknown := [hook for hook in self.hooks_of(it) if not hasattr(Hooks, hook)]:
+                raise SaysoError(say("plugin_unknown_hook", hook=unknown[0]))
+        except (Exception, SystemExit) as error:
+            if self._manager.has_plugin(it.name):
+                self._manager.unregister(name=it.name)
+            it.module = None
+            self.report(it, describe(error))
+
+    def _refuse_unknown_sections(self, sources: Sources, config: Config) -> None:
+        if any(it.module is None for it in self.installed):
+            return  # The section may be that of the plugin that failed, which must not stop the others.
+        for table in "adapters", "tools", "plugins":
+            known = [it.key[1] for it in self.installed if it.key[:1] == (table,)]
+            for name in getattr(config, table):
+                if name not in known:
+                    raise ConfigError(sources.unknown((table, name), known))
+
+
+def describe(error: BaseException) -> Words:
+    """A failure in one line."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return (
+        error.reason
+        if isinstance(error, SaysoError)
+        else f"{type(error).__name__}: {error}".removesuffix(": ")
+    )

@@ -1,0 +1,9 @@
+"""SQLite. Each module holds the rows of one topic and plain functions that take a `Db` first.
+
+Read with `store.db`, at once. Change with `await store.write(function, ...)`, which is one transaction.
+"""
+
+from sayso.store.db import Db, Event
+from sayso.store.store import Store
+
+__all__ = ["Db", "Event", "Store"]

@@ -1,0 +1,31 @@
+"""Received files and long outputs, which the agent can read on in, save or send."""
+
+import time
+
+from sayso.store.db import Db, Row
+from sayso.store.transcript import Taint
+
+MEDIA_FOLDER = "media"
+
+
+class Kept(Row):
+    id: int = 0
+    name: str = ""
+    file: str = ""
+    text: str = ""
+    taint: Taint = Taint.NONE
+
+
+def add(db: Db, conversation: int, kept: Kept) -> int:
+    return db.insert(
+        "attachments", conversation=conversation, received_at=time.time(), **kept.model_dump(exclude={"id"})
+    )
+
+
+def get(db: Db, conversation: int, number: int) -> Kept | None:
+    return db.first(Kept, "SELECT * FROM attachments WHERE conversation = ? AND id = ?", conversation, number)
+
+
+def latest_file(db: Db, conversation: int) -> Kept | None:
+    sql = "SELECT * FROM attachments WHERE conversation = ? AND file != '' ORDER BY id DESC LIMIT 1"
+    return db.first(Kept, sql, conversation)

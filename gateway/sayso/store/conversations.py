@@ -1,0 +1,133 @@
+"""Chats, and the conversations in them."""
+
+import time
+from pathlib import Path
+
+from pydantic import Json
+
+from sayso.api.commands import Agent
+from sayso.api.messages import Address, Chat, Person, Sender
+from sayso.api.views import Mode
+from sayso.store.db import Db, Row
+
+_SELECT = """SELECT conversations.*, platform, native_id, thread, is_group
+    FROM conversations JOIN chats ON chats.id = chat"""
+
+
+class ChatRow(Row):
+    platform: str
+    native_id: str
+    thread: str
+    is_group: bool
+
+    @property
+    def place(self) -> Chat:
+        return Chat(self.native_id, self.thread, self.is_group)
+
+
+class Conversation(ChatRow):
+    id: int
+    chat: int
+    person: str
+    name: str
+    sender: Json[Sender]
+    language: str
+    mode: Mode
+    yolo_until: float
+    project: Path | None
+    agent: Json[Agent | None]
+    parent: int | None
+    first_entry: int
+    digest: str
+    loaded: Json[tuple[str, ...]]
+
+    @property
+    def address(self) -> Address:
+        return Address(self.platform, self.place, self.sender)
+
+    @property
+    def background(self) -> bool:
+        return bool(self.name)
+
+    @property
+    def yolo(self) -> bool:
+        return self.yolo_until > time.time()
+
+    @property
+    def read_only(self) -> bool:
+        return self.mode == "plan" or bool(self.agent and self.agent.read_only)
+
+
+def find_chat(db: Db, platform: str, chat: Chat) -> int | None:
+    sql = "SELECT id FROM chats WHERE platform = ? AND native_id = ? AND thread = ?"
+    found: int | None = db.value(sql, platform, chat.id, chat.thread)
+    return found
+
+
+def ensure_chat(db: Db, platform: str, chat: Chat) -> int:
+    return find_chat(db, platform, chat) or db.insert(
+        "chats", platform=platform, native_id=chat.id, thread=chat.thread, is_group=chat.is_group
+    )
+
+
+def get_chat(db: Db, chat: int) -> ChatRow:
+    return db.one(ChatRow, "SELECT * FROM chats WHERE id = ?", chat)
+
+
+def move_chat(db: Db, platform: str, old: str, new: str) -> None:
+    """Follow a chat to its new id. If people have written there already, only its unsent messages move."""
+    db.run(
+        "UPDATE OR IGNORE chats SET native_id = ? WHERE platform = ? AND native_id = ?", new, platform, old
+    )
+    pairs = """SELECT old.id, new.id FROM chats old JOIN chats new USING (platform, thread)
+        WHERE platform = ? AND old.native_id = ? AND new.native_id = ?"""
+    for stale, current in db.rows(pairs, platform, old, new):
+        db.run("UPDATE OR IGNORE conversations SET chat = ? WHERE chat = ?", current, stale)
+        db.run("UPDATE outbox SET chat = ? WHERE chat = ? AND NOT laid_out", current, stale)
+        db.run("UPDATE parts SET chat = ? WHERE chat = ? AND state = 'waiting'", current, stale)
+        db.emit("outbox", current)
+
+
+def get(db: Db, conversation: int) -> Conversation:
+    return db.one(Conversation, f"{_SELECT} WHERE conversations.id = ?", conversation)
+
+
+def find(db: Db, address: Address, person: str, name: str = "") -> Conversation | None:
+    sql = f"{_SELECT} WHERE platform = ? AND native_id = ? AND thread = ? AND person = ? AND name = ?"
+    return db.first(Conversation, sql, address.platform, address.chat.id, address.chat.thread, person, name)
+
+
+def ensure(db: Db, address: Address, person: Person, name: str = "") -> Conversation:
+    """The person's conversation of that name in a chat, made if it is new."""
+    sql = """INSERT INTO conversations (chat, person, name, sender, language, active_at) VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET sender = excluded.sender, language = excluded.language, active_at = excluded.active_at
+        RETURNING id"""
+    chat = ensure_chat(db, address.platform, address.chat)
+    return get(db, db.value(sql, chat, person.id, name, address.sender, person.language, time.time()))
+
+
+def of_person(db: Db, person: str, chat: int | None = None) -> list[Conversation]:
+    return db.all(Conversation, f"{_SELECT} WHERE person = ? AND chat = coalesce(?, chat)", person, chat)
+
+
+def private(db: Db) -> list[Conversation]:
+    """The foreground conversations outside groups, the latest first."""
+    return db.all(Conversation, f"{_SELECT} WHERE name = '' AND NOT is_group ORDER BY active_at DESC")
+
+
+def with_work(db: Db) -> list[int]:
+    return db.column(
+        """SELECT conversation FROM inbox WHERE lane IS NOT NULL
+        UNION SELECT conversation FROM turns WHERE state = 'open'"""
+    )
+
+
+def start_afresh(db: Db, conversation: int) -> None:
+    """Empty the context, and with it the taint."""
+    last = db.value("SELECT max(id) FROM entries WHERE conversation = ?", conversation) or 0
+    db.update("conversations", conversation, first_entry=last + 1, digest="", loaded=[])
+    db.run("DELETE FROM links WHERE conversation = ?", conversation)
+
+
+def compact(db: Db, conversation: int, first_entry: int, digest: str) -> None:
+    db.update("conversations", conversation, first_entry=first_entry, digest=digest)

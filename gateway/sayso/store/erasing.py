@@ -1,0 +1,91 @@
+"""Removes what a person asks to have forgotten, and what has grown old. The audit log stays."""
+
+import time
+from pathlib import Path
+
+from sayso.api.messages import Chat, Incoming, Sender
+from sayso.config.schema import KeepSettings
+from sayso.store import conversations, grants, requests
+from sayso.store.attachments import MEDIA_FOLDER
+from sayso.store.conversations import Conversation
+from sayso.store.db import Db
+
+DAY = 86400
+BATCH = 2000  # rows at a time, so that messages are never kept waiting for long
+
+_BLANK = Incoming("", Chat(""), Sender(""))
+_UNFINISHED = "state IN ('proposed', 'running', 'paused')"
+_DELIVERED = (
+    """laid_out AND NOT EXISTS (SELECT 1 FROM parts WHERE message = outbox.id AND state = 'waiting')"""
+)
+
+
+def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
+    """Erase a person's history in a chat, and what Sayso said there. Message ids stay, to recognise repeats."""
+    for conversation in conversations.of_person(db, foreground.person, foreground.chat):
+        here = conversation.id
+        for name in filter(
+            None, db.column("DELETE FROM attachments WHERE conversation = ? RETURNING file", here)
+        ):
+            (data_dir / MEDIA_FOLDER / name).unlink(missing_ok=True)
+        db.run(
+            f"DELETE FROM missions WHERE conversation = ? AND NOT {_UNFINISHED}",
+            here,
+        )
+        db.run("DELETE FROM turns WHERE conversation = ? AND state != 'open'", here)
+        db.run(
+            "DELETE FROM requests WHERE conversation = ? AND state != 'open' AND ? = ''",
+            here,
+            conversation.name,
+        )
+        db.run("UPDATE inbox SET body = ? WHERE conversation = ? AND lane IS NULL", _BLANK, here)
+    conversations.start_afresh(db, foreground.id)
+    sent_files = (
+        f"DELETE FROM outbox WHERE chat = ? AND {_DELIVERED} RETURNING json_extract(part, '$.file.path')"
+    )
+    for path in filter(None, db.column(sent_files, foreground.chat)):
+        Path(path).unlink(missing_ok=True)
+
+
+def end_access(db: Db, person: str) -> None:
+    """Close a person's open requests and grants, and drop their work."""
+    for conversation in conversations.of_person(db, person):
+        requests.close_in(db, conversation.id, "void")
+        grants.revoke(db, conversation.id)
+        db.update("conversations", conversation.id, yolo_until=0)
+        db.run("DELETE FROM consents WHERE person = ?", person)
+        db.run("UPDATE inbox SET lane = NULL WHERE conversation = ? AND lane IS NOT NULL", conversation.id)
+        db.run("UPDATE turns SET stopping = 1 WHERE conversation = ? AND state = 'open'", conversation.id)
+        db.run(
+            f"UPDATE missions SET state = 'cancelled' WHERE conversation = ? AND {_UNFINISHED}",
+            conversation.id,
+        )
+
+
+def expire(db: Db, keep: KeepSettings) -> int:
+    """Delete a batch of old rows. Returns how many."""
+    messages, media, checkpoints = (
+        time.time() - days * DAY for days in (keep.message_days, keep.media_days, keep.checkpoint_days)
+    )
+    old = [
+        ("inbox", "received_at < ? AND lane IS NULL", messages),
+        ("outbox", f"created_at < ? AND {_DELIVERED}", messages),
+        ("turns", "received_at < ? AND state != 'open'", messages),
+        ("requests", "created_at < ? AND state != 'open'", messages),
+        ("missions", "created_at < ? AND state NOT IN ('running', 'paused')", messages),
+        ("attachments", "received_at < ?", media),
+        ("changes", "made_at < ?", checkpoints),
+        ("grants", "expires_at < ?", time.time()),
+    ]
+    sql = "DELETE FROM {0} WHERE rowid IN (SELECT rowid FROM {0} WHERE {1} LIMIT {2})"
+    return sum(db.run(sql.format(table, condition, BATCH), before) for table, condition, before in old)
+
+
+def files_in_use(db: Db) -> set[str]:
+    """The names of the media files and checkpoint blobs that rows still point to."""
+    sql = """SELECT file FROM attachments
+        UNION SELECT json_extract(part, '$.file.path') FROM parts WHERE state = 'waiting'
+        UNION SELECT json_extract(part, '$.file.path') FROM outbox WHERE NOT laid_out
+        UNION SELECT json_extract(before, '$.content') FROM changes
+        UNION SELECT checkpoint FROM calls JOIN turns ON turns.id = turn WHERE turns.state = 'open'"""
+    return {Path(name).name for name in db.column(sql) if name}

@@ -1,0 +1,89 @@
+"""Accepted messages, and the tasks of jobs and missions, until a conversation takes them up."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Json
+
+from sayso.api.messages import Incoming
+from sayso.api.models import ToolCall
+from sayso.store.db import Db, Row
+
+Lane = Literal["ordered", "at_once"]
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A task that no person typed just now."""
+
+    task: str | ToolCall
+    taint: int = 0
+    quiet: bool = False
+
+
+class Waiting(Row):
+    id: int
+    uid: str
+    body: Json[Incoming | Errand]
+    crashes: int
+    received_at: float
+
+
+def has_seen(db: Db, platform: str, uid: str) -> bool:
+    return bool(db.value("SELECT 1 FROM inbox WHERE platform = ? AND uid = ?", platform, uid))
+
+
+def add(db: Db, platform: str, conversation: int, message: Incoming, lane: Lane | None) -> None:
+    """Without a lane, the message has been dealt with and is kept only to be recognised."""
+    db.insert(
+        "inbox",
+        platform=platform,
+        uid=message.id,
+        conversation=conversation,
+        message_id=message.message_id,
+        body=message,
+        lane=lane,
+        received_at=time.time(),
+    )
+    db.emit("work", conversation)
+
+
+def add_errand(db: Db, key: str, conversation: int, errand: Errand) -> None:
+    sql = """INSERT OR IGNORE INTO inbox (platform, uid, conversation, message_id, body, lane, received_at)
+        VALUES ('', ?, ?, '', ?, 'ordered', ?)"""
+    db.run(sql, key, conversation, errand, time.time())
+    db.emit("work", conversation)
+
+
+def waiting(db: Db, conversation: int, lane: Lane = "ordered", limit: int = -1) -> list[Waiting]:
+    sql = (
+        "SELECT * FROM inbox INDEXED BY inbox_waiting WHERE conversation = ? AND lane = ? ORDER BY id LIMIT ?"
+    )
+    return db.all(Waiting, sql, conversation, lane, limit)
+
+
+def count(db: Db, conversation: int) -> int:
+    sql = "SELECT count(*) FROM inbox INDEXED BY inbox_waiting WHERE conversation = ? AND lane IS NOT NULL"
+    return int(db.value(sql, conversation))
+
+
+def take(db: Db, conversation: int, messages: list[Waiting]) -> bool:
+    """Mark messages as dealt with. False if /stop has dropped them in the meantime."""
+    taken = [
+        db.run("UPDATE inbox SET lane = NULL WHERE id = ? AND lane IS NOT NULL", it.id) for it in messages
+    ]
+    db.emit("turn", conversation)
+    return all(taken)
+
+
+def drop(db: Db, conversation: int) -> int:
+    sql = "UPDATE inbox INDEXED BY inbox_waiting SET lane = NULL WHERE conversation = ? AND lane = 'ordered'"
+    return db.run(sql, conversation)
+
+
+def quoted(db: Db, chat: int, message_id: str) -> Incoming | None:
+    sql = """SELECT inbox.* FROM conversations JOIN inbox ON conversation = conversations.id
+        WHERE chat = ? AND message_id = ?"""
+    found = db.first(Waiting, sql, chat, message_id) if message_id else None
+    return found.body if found and isinstance(found.body, Incoming) else None

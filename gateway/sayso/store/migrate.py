@@ -1,0 +1,53 @@
+"""Numbered migrations, for the core's tables and for those of plugins."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+
+from sayso.api.errors import SaysoError
+from sayso.store.db import Db
+from sayso.wording import say
+
+CORE = "sayso"
+
+
+def core_scripts() -> list[str]:
+    found = (files("sayso.store") / "migrations").iterdir()
+    return [file.read_text("utf-8") for file in sorted(found, key=lambda file: file.name)]
+
+
+def version(db: Db, owner: str) -> int:
+    if owner == CORE:
+        return int(db.value("PRAGMA user_version"))
+    return int(db.fact(f"version:{owner}") or 0)
+
+
+def migrate(db: Db, owner: str, scripts: Sequence[str], backups: Path) -> None:
+    """Run the scripts that have not run, after a backup. Newer data is refused untouched."""
+    have = version(db, owner)
+    if have > len(scripts):
+        raise SaysoError(say("data_too_new", owner=owner, have=have, known=len(scripts)))
+    if 0 < have < len(scripts):
+        backups.mkdir(exist_ok=True)
+        copy(db, backups / f"before-{owner}-{have + 1}-{time.strftime('%Y%m%d-%H%M%S')}.sqlite3")
+    for number, script in enumerate(scripts[have:], have + 1):
+        try:
+            db.connection.executescript(f"BEGIN IMMEDIATE; {script}")
+            if owner == CORE:
+                db.run(f"PRAGMA user_version = {number}")
+            else:
+                db.note(f"version:{owner}", number)
+            db.run("COMMIT")
+        except sqlite3.Error:
+            db.connection.rollback()
+            if version(db, owner) < number:  # Otherwise another process was quicker.
+                raise
+
+
+def copy(db: Db, target: Path) -> None:
+    """A consistent copy, also while another process writes."""
+    with closing(sqlite3.connect(target)) as other:
+        db.connection.backup(other)

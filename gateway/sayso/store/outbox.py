@@ -1,0 +1,139 @@
+"""What is to be said. A message is queued whole; delivery lays it out in parts and records each."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Json
+
+from sayso.api.messages import Part
+from sayso.api.text import Markdown
+from sayso.api.wording import Words, render
+from sayso.store.conversations import Conversation
+from sayso.store.db import Db, Row
+
+Kind = Literal[
+    "text",
+    "request",
+    "outcome",  # of a request
+    "live",  # edits the last message on its subject where the platform can, and is dropped where it cannot
+    "report",  # says that something could not be delivered, and is itself never reported
+]
+
+_PARTS = "SELECT parts.*, kind, subject, language FROM parts JOIN outbox ON outbox.id = message"
+
+
+class Queued(Row):
+    id: int
+    chat: int
+    language: str
+    kind: Kind
+    part: Json[Part]
+    subject: str | None
+
+
+class StoredPart(Queued):
+    message: int
+    replaces: str | None
+    state: Literal["waiting", "sent", "failed"]
+    not_before: float
+    late_failures: int
+    sent_id: str | None
+    sent_at: float | None
+
+
+def add(
+    db: Db,
+    to: Conversation | Queued,
+    kind: Kind,
+    part: Part | None = None,
+    *,
+    subject: str | None = None,
+    key: str | None = None,
+) -> None:
+    sql = """INSERT OR IGNORE INTO outbox (key, chat, language, kind, part, subject, created_at)
+        VALUES (?, ?, ?, ?, ?, ?, ?)"""
+    db.run(sql, key, to.chat, to.language, kind, part or Part(), subject, time.time())
+    db.emit("outbox", to.chat)
+
+
+def tell(
+    db: Db,
+    to: Conversation | Queued,
+    words: Words,
+    *,
+    kind: Kind = "text",
+    subject: str | None = None,
+    key: str | None = None,
+    reply_to: str = "",
+) -> None:
+    """Queue words in the reader's language. They are shown literally unless they are `Markdown`."""
+    part = Part(render(words, to.language), markdown=isinstance(words, Markdown), reply_to=reply_to)
+    add(db, to, kind, part, subject=subject, key=key)
+
+
+def has_key(db: Db, key: str) -> bool:
+    return bool(db.value("SELECT 1 FROM outbox WHERE key = ?", key))
+
+
+def next_message(db: Db, chat: int) -> Queued | None:
+    return db.first(Queued, "SELECT * FROM outbox WHERE chat = ? AND NOT laid_out ORDER BY id LIMIT 1", chat)
+
+
+def is_superseded(db: Db, message: Queued) -> bool:
+    sql = "SELECT 1 FROM outbox WHERE subject = ? AND id > ? AND kind = 'live'"
+    return bool(db.value(sql, message.subject, message.id))
+
+
+def lay_out(db: Db, message: Queued, parts: Sequence[Part], replaces: str | None) -> None:
+    if db.run("UPDATE outbox SET laid_out = 1 WHERE id = ? AND NOT laid_out", message.id):
+        for part in parts:
+            db.insert("parts", message=message.id, chat=message.chat, part=part, replaces=replaces)
+    db.emit("outbox", message.chat)
+
+
+def next_part(db: Db, chat: int) -> StoredPart | None:
+    sql = f"{_PARTS} WHERE parts.chat = ? AND state = 'waiting' ORDER BY parts.id LIMIT 1"
+    return db.first(StoredPart, sql, chat)
+
+
+def is_whole(db: Db, message: int) -> bool:
+    return not db.value("SELECT 1 FROM parts WHERE message = ? AND state != 'sent'", message)
+
+
+def by_sent_id(db: Db, platform: str, sent_id: str, chat: int | None = None) -> StoredPart | None:
+    sql = f"""{_PARTS} JOIN chats ON chats.id = parts.chat
+        WHERE sent_id = ? AND parts.chat = coalesce(?, parts.chat) AND platform = ? ORDER BY parts.id DESC LIMIT 1"""
+    return db.first(StoredPart, sql, sent_id, chat, platform)
+
+
+def last_said(db: Db, chat: int) -> StoredPart | None:
+    """The newest message in a chat. Edits do not count."""
+    sql = f"{_PARTS} WHERE parts.chat = ? AND sent_id IS NOT NULL ORDER BY sent_at DESC LIMIT 1"
+    return db.first(StoredPart, sql, chat)
+
+
+def last_on(db: Db, subject: str | None) -> StoredPart | None:
+    sql = f"{_PARTS} WHERE subject = ? AND sent_id IS NOT NULL ORDER BY parts.id DESC LIMIT 1"
+    return db.first(StoredPart, sql, subject)
+
+
+def is_held(db: Db, chat: int) -> bool:
+    return bool(db.value("SELECT held FROM chats WHERE id = ?", chat))
+
+
+def release(db: Db, chat: int) -> None:
+    if db.run("UPDATE chats SET held = 0 WHERE id = ? AND held", chat):
+        db.emit("outbox", chat)
+
+
+def has_unsent(db: Db, chat: int) -> bool:
+    sql = """SELECT 1 FROM outbox WHERE chat = ?1 AND NOT laid_out
+        UNION ALL SELECT 1 FROM parts WHERE chat = ?1 AND state = 'waiting' LIMIT 1"""
+    return bool(db.value(sql, chat))
+
+
+def chats_with_unsent(db: Db) -> list[int]:
+    return db.column(
+        "SELECT chat FROM outbox WHERE NOT laid_out UNION SELECT chat FROM parts WHERE state = 'waiting'"
+    )

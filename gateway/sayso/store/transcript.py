@@ -1,0 +1,172 @@
+"""Turns, what was said in them, and their calls. A result lives in its call's row, so neither is kept alone."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal
+
+from pydantic import Json
+
+from sayso.api.models import ToolCall
+from sayso.api.tools import Level
+from sayso.store.conversations import Conversation
+from sayso.store.db import Db, Row
+
+Ending = Literal["done", "failed", "stopped"]
+Source = Literal["rule", "model", "default"]
+Decision = Literal["ran", "approved", "granted", "yolo", "asked", "denied", "refused"]
+Outcome = Literal[
+    "ok",
+    "unsuccessful",  # it ran, and its answer was no
+    "failed",
+    "invalid",  # no such tool, or wrong arguments
+    "refused",
+    "denied",
+    "expired",
+    "withdrawn",
+    "interrupted",
+    "stopped",
+    "skipped",
+]
+
+
+class Taint(IntEnum):
+    NONE = 0
+    OUTSIDE = 1
+    FLAGGED = 2
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What the gate made of a call."""
+
+    level: Level
+    reason: str
+    source: Source
+    decision: Decision
+    fingerprint: str = ""
+    """Of everything that an approval was shown, and of the files behind it."""
+    grant: tuple[str, ...] = ()
+    """What the third choice would grant."""
+
+
+class Turn(Row):
+    id: int
+    conversation: int
+    state: Literal["open"] | Ending
+    reply_to: str
+    direct: bool
+    quiet: bool
+    stopping: bool
+    cleared: bool
+    crashes: int
+    tokens: int
+    answer: str
+
+
+class Entry(Row):
+    id: int
+    turn: int
+    role: Literal["user", "assistant"]
+    content: str
+    taint: Taint
+
+
+class Call(Row):
+    id: int
+    turn: int
+    entry: int | None
+    tool: str
+    arguments: Json[dict[str, Any]]
+    state: Literal["new", "asking", "started", "done"]
+    ruling: Json[Ruling | None]
+    request: str | None
+    checkpoint: str | None
+    outcome: Outcome | None
+    result: str
+    changed: bool
+
+
+def begin_turn(db: Db, conversation: int, received_at: float, **details: object) -> int:
+    db.emit("turn", conversation)
+    return db.insert("turns", conversation=conversation, received_at=received_at, **details)
+
+
+def end_turn(db: Db, turn: Turn, ending: Ending, answer: str) -> None:
+    db.update("turns", turn.id, state=ending, answer=answer if turn.quiet else "", ended_at=time.time())
+    db.emit("turn", turn.conversation)
+
+
+def get_turn(db: Db, turn: int) -> Turn:
+    return db.one(Turn, "SELECT * FROM turns WHERE id = ?", turn)
+
+
+def open_turn(db: Db, conversation: int) -> Turn | None:
+    return db.first(Turn, "SELECT * FROM turns WHERE conversation = ? AND state = 'open'", conversation)
+
+
+def turn_of_errand(db: Db, key: str) -> Turn | None:
+    return db.first(Turn, "SELECT * FROM turns WHERE errand = ?", key)
+
+
+def add_entry(db: Db, conversation: int, turn: int, role: str, content: str, taint: int = 0) -> int:
+    return db.insert("entries", conversation=conversation, turn=turn, role=role, content=content, taint=taint)
+
+
+def add_call(db: Db, turn: int, entry: int | None, call: ToolCall) -> Call:
+    return get_call(
+        db, db.insert("calls", turn=turn, entry=entry, tool=call.name, arguments=dict(call.arguments))
+    )
+
+
+def get_call(db: Db, call: int) -> Call:
+    return db.one(Call, "SELECT * FROM calls WHERE id = ?", call)
+
+
+def calls_of(db: Db, turn: int) -> list[Call]:
+    return db.all(Call, "SELECT * FROM calls WHERE turn = ? ORDER BY id", turn)
+
+
+def context(db: Db, conversation: Conversation) -> list[tuple[Entry, list[Call]]]:
+    """The entries that the model is shown, each with its calls."""
+    since = conversation.id, conversation.first_entry
+    entries = db.all(Entry, "SELECT * FROM entries WHERE conversation = ? AND id >= ? ORDER BY id", *since)
+    sql = """SELECT calls.* FROM entries JOIN calls ON entry = entries.id
+        WHERE conversation = ? AND entries.id >= ? ORDER BY calls.id"""
+    calls: dict[int | None, list[Call]] = {}
+    for call in db.all(Call, sql, *since):
+        calls.setdefault(call.entry, []).append(call)
+    return [(entry, calls.get(entry.id, [])) for entry in entries]
+
+
+def taint_of_context(db: Db, conversation: Conversation) -> Taint:
+    sql = "SELECT max(taint) FROM entries WHERE conversation = ? AND id >= ?"
+    return Taint(db.value(sql, conversation.id, conversation.first_entry) or 0)
+
+
+def taint_of_turn(db: Db, turn: int) -> Taint:
+    return Taint(db.value("SELECT max(taint) FROM entries WHERE turn = ?", turn) or 0)
+
+
+def was_interrupted(db: Db, conversation: Conversation, call: Call) -> bool:
+    """Whether this same call was cut off for this person, and has not been approved and run again since."""
+    same = """SELECT max(calls.id) FROM calls {} CROSS JOIN turns ON turns.id = turn
+        CROSS JOIN conversations ON conversations.id = conversation WHERE person = ? AND tool = ? AND arguments = ?"""
+    which = conversation.person, call.tool, call.arguments
+    cut_off = db.value(same.format("INDEXED BY calls_interrupted") + " AND outcome = 'interrupted'", *which)
+    ran = same.format("") + " AND calls.id > ? AND outcome IN ('ok', 'unsuccessful', 'failed')"
+    return bool(cut_off) and not db.value(ran, *which, cut_off)
+
+
+def add_links(db: Db, conversation: int, urls: Iterable[str]) -> None:
+    for url in urls:
+        db.run("INSERT OR IGNORE INTO links VALUES (?, ?)", conversation, _bare(url))
+
+
+def has_link(db: Db, conversation: int, url: str) -> bool:
+    return bool(db.value("SELECT 1 FROM links WHERE conversation = ? AND url = ?", conversation, _bare(url)))
+
+
+def _bare(url: str) -> str:
+    return url.removeprefix("https://").removeprefix("http://").rstrip("/")
