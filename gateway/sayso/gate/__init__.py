@@ -1,0 +1,1 @@
+"""The one door: classify, approve, confine, run, record."""

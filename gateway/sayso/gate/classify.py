@@ -1,0 +1,53 @@
+"""From a call's effects to its level. A tool's name plays no part, except as the subject of a grant."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sayso.api.tools import Effects, Level
+from sayso.config.schema import GateSettings
+from sayso.gate.paths import Territory
+from sayso.gate.verdict import Touched, Verdict, combine
+from sayso.wording import say
+
+MANY_FILES = 10
+
+
+@dataclass(frozen=True)
+class Insisting(Effects):
+    """For the core's own calls that ask whatever is granted, even in yolo."""
+
+
+class Classifier:
+    def __init__(self, territory: Territory, settings: GateSettings) -> None:
+        self.territory = territory
+        self._settings = settings
+
+    def classify(self, tool: str, effects: Effects, folder: Path) -> Verdict:
+        named = Touched(effects.reads, effects.writes, effects.deletes)
+        declared = self.territory.escalate(_by_kind(tool, effects), named)
+        if effects.command is None:
+            return declared
+        command = self._command(effects.command, folder)
+        if declared.level > command.level or declared.level >= Level.L2:
+            return combine([replace(declared, grants=()), command])
+        return combine([command, declared])
+
+    def _command(self, command: str, folder: Path) -> Verdict:
+        return Verdict(Level.L2, say("why_changes"))
+
+
+def _by_kind(tool: str, effects: Effects) -> Verdict:
+    changed = len({*effects.writes, *effects.deletes})
+    if changed > MANY_FILES:
+        level, reason = Level.L2, say("why_many_files", count=changed)
+    elif effects.deletes:
+        level, reason = Level.L2, say("why_moves" if effects.writes else "why_deletes")
+    elif effects.writes:
+        level, reason = Level.L1, say("why_writes")
+    else:
+        level, reason = Level.L0, say("why_reads")
+    grants = () if effects.deletes and not effects.writes else (tool,)
+    if effects.at_least > level or (effects.at_least == level and effects.reason):
+        why = effects.reason or (reason if changed else say("why_changes"))
+        return Verdict(effects.at_least, why, grants=grants)
+    return Verdict(level, reason, grants=grants)

@@ -1,0 +1,92 @@
+"""What a running call gets: the `ToolContext`."""
+
+import asyncio
+import secrets
+import time
+from asyncio.subprocess import Process
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sayso.api.messages import File, Part
+from sayso.api.tools import Effects, Scope
+from sayso.api.wording import Words
+from sayso.gate import processes
+from sayso.gate.files import GuardedFiles
+from sayso.gate.sandbox import Confinement
+from sayso.store import Store, outbox, transcript
+from sayso.store.attachments import MEDIA_FOLDER
+from sayso.store.conversations import Conversation
+
+PROGRESS_INTERVAL = 10
+
+
+class Clock:
+    """A call's time limit, which stands still while a person is asked."""
+
+    def __init__(self, limit: asyncio.Timeout) -> None:
+        self._limit = limit
+        self._asking = asyncio.Lock()
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """One at a time, since a conversation has one open request."""
+        async with self._asking:
+            now = asyncio.get_running_loop().time
+            left = (self._limit.when() or 0) - now()
+            self._limit.reschedule(None)
+            try:
+                yield
+            finally:
+                if not self._limit.expired():
+                    self._limit.reschedule(now() + left)
+
+
+@dataclass
+class CallContext:
+    scope: Scope
+    files: GuardedFiles
+    store: Store
+    conversation: Conversation
+    environment: Mapping[str, str]
+    confinement: Confinement | None
+    authoriser: Callable[[str, Mapping[str, Any], Effects], AbstractAsyncContextManager[None]]
+    _last_note: float = field(default=-PROGRESS_INTERVAL, init=False)
+
+    @property
+    def taint(self) -> int:
+        return int(transcript.taint_of_context(self.store.db, self.conversation))
+
+    @property
+    def confined(self) -> bool:
+        return self.confinement is not None
+
+    @asynccontextmanager
+    async def spawn(
+        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bool = False
+    ) -> AsyncIterator[Process]:
+        environment = self.environment
+        if self.confinement:
+            argv, environment = await asyncio.to_thread(self.confinement.wrap, argv, environment)
+        merged = {**environment, **(env or {})}
+        async with processes.spawn(argv, folder=self.scope.folder, env=merged, stdin=stdin) as process:
+            yield process
+
+    def authorise(
+        self, name: str, arguments: Mapping[str, Any], effects: Effects
+    ) -> AbstractAsyncContextManager[None]:
+        return self.authoriser(name, arguments, effects)
+
+    async def progress(self, note: Words) -> None:
+        if time.monotonic() - self._last_note >= PROGRESS_INTERVAL:
+            self._last_note = time.monotonic()
+            await self.store.write(outbox.tell, self.conversation, note)
+
+    async def send_file(self, name: str, data: bytes) -> None:
+        """The outbox keeps a copy, so that what is sent is what was cleared."""
+        copy = self.store.folder / MEDIA_FOLDER / secrets.token_hex(12)
+        copy.parent.mkdir(exist_ok=True)
+        await asyncio.to_thread(copy.write_bytes, data)
+        await self.store.write(outbox.add, self.conversation, "text", Part(file=File(Path(name).name, copy)))

@@ -1,0 +1,135 @@
+"""File access for tools, under the rules that a confined command meets."""
+
+import errno
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+from sayso.api.errors import Denied
+from sayso.gate.paths import Territory, real, real_parent, within
+from sayso.gate.verdict import Touched
+from sayso.gate.walking import walk
+from sayso.wording import say
+
+_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class GuardedFiles:
+    """Implements `Files` for one call. Paths are opened name by name, so a link slipped in is not followed."""
+
+    def __init__(self, territory: Territory, cleared: Touched, *, approved: bool) -> None:
+        self._territory = territory
+        self._cleared = cleared
+        self._readable = cleared.reads + cleared.writes + cleared.deletes
+        self._approved = approved
+        self._over = False
+
+    def close(self) -> None:
+        """A thread cannot be cancelled, so a stopped call ends at its next access."""
+        self._over = True
+
+    def open(self, path: Path) -> BinaryIO:
+        target = self._check(real(path), self._readable)
+        with _inside(target.parent) as folder:
+            handle = os.open(target.name or ".", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        if not stat.S_ISREG(mode := os.fstat(handle).st_mode):
+            os.close(handle)
+            code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
+            raise OSError(code, os.strerror(code), str(target))
+        return os.fdopen(handle, "rb")
+
+    def write(self, path: Path, data: bytes | BinaryIO, *, mode: int | None = None) -> None:
+        write_atomically(self._check(real(path), self._cleared.writes, changing=True), data, mode)
+
+    def mkdir(self, path: Path) -> None:
+        with _inside(self._check(real(path), self._cleared.writes, changing=True), create=True):
+            pass
+
+    def move(self, source: Path, target: Path) -> None:
+        old = self._check(real_parent(source), self._cleared.deletes, changing=True)
+        new = self._check(real(target), self._cleared.writes, changing=True)
+        with _inside(old.parent) as here, _inside(new.parent, create=True) as there:
+            try:
+                os.rename(old.name, new.name, src_dir_fd=here, dst_dir_fd=there)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                shutil.move(old, new)
+
+    def delete(self, path: Path) -> None:
+        target = self._check(real_parent(path), self._cleared.deletes, changing=True)
+        with _inside(target.parent) as folder:
+            if stat.S_ISDIR(os.lstat(target.name, dir_fd=folder).st_mode):
+                shutil.rmtree(target.name, dir_fd=folder)
+            else:
+                os.unlink(target.name, dir_fd=folder)
+
+    def walk(self, folder: Path, *, depth: int | None = None, ignored: bool = False) -> Iterator[Path]:
+        top = self._check(real(folder), self._readable)
+        os.scandir(top).close()  # A missing folder is an error, not an empty one.
+        skip = self._territory.is_own if self._territory.is_sensitive(top) else self._territory.is_hidden
+        for entry in walk(top, skip=skip, depth=depth, ignored=ignored):
+            self._check_running()
+            yield folder / Path(entry.path).relative_to(top)
+
+    def _check(self, path: Path, cleared: tuple[Path, ...], *, changing: bool = False) -> Path:
+        self._check_running()
+        if path in cleared:
+            return path
+        territory, shown = self._territory, self._territory.show(path)
+        folders = [folder for folder in cleared if within(path, folder)]
+        if not folders:
+            raise Denied(say("path_not_cleared", path=shown))
+        if territory.is_own(path) or (
+            territory.is_sensitive(path) and not any(map(territory.is_sensitive, folders))
+        ):
+            raise Denied(say("path_hidden", path=shown))
+        if changing and not self._approved and territory.is_config(path):
+            raise Denied(say("path_protected", path=shown))
+        return path
+
+    def _check_running(self) -> None:
+        if self._over:
+            raise Denied(say("call_over"))
+
+
+def write_atomically(target: Path, data: bytes | BinaryIO, mode: int | None = None) -> None:
+    """`target` must be free of links. It keeps its permissions unless `mode` is given."""
+    draft = f".sayso-{secrets.token_hex(6)}"
+    with _inside(target.parent, create=True) as folder:
+        handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
+        try:
+            with os.fdopen(handle, "wb") as file:
+                with suppress(FileNotFoundError):
+                    os.fchmod(
+                        handle,
+                        stat.S_IMODE(os.stat(target.name, dir_fd=folder).st_mode) if mode is None else mode,
+                    )
+                shutil.copyfileobj(BytesIO(data) if isinstance(data, bytes) else data, file)
+                file.flush()
+                os.fsync(handle)
+            os.rename(draft, target.name, src_dir_fd=folder, dst_dir_fd=folder)
+        except BaseException:
+            os.unlink(draft, dir_fd=folder)
+            raise
+
+
+@contextmanager
+def _inside(path: Path, *, create: bool = False) -> Iterator[int]:
+    folder = os.open("/", _FOLDER)
+    try:
+        for name in path.parts[1:]:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(name, dir_fd=folder)
+            outer, folder = folder, os.open(name, _FOLDER, dir_fd=folder)
+            os.close(outer)
+        yield folder
+    finally:
+        os.close(folder)

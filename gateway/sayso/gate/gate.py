@@ -1,0 +1,253 @@
+"""Takes one stored call one step further. Every way to run a tool ends here."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sayso.api.errors import Denied, SaysoError
+from sayso.api.models import ToolCall
+from sayso.api.requests import Field
+from sayso.api.tools import Effects, Level, Result, Scope, Tool
+from sayso.api.wording import Words, render
+from sayso.config import Config
+from sayso.gate import approval, output, processes
+from sayso.gate.assessment import Assessment, Assessor
+from sayso.gate.checkpoints import Checkpoints
+from sayso.gate.context import CallContext, Clock
+from sayso.gate.files import GuardedFiles
+from sayso.gate.paths import Territory, real
+from sayso.gate.records import Done, Records, Stopping, summary
+from sayso.gate.sandbox import Confinement, Sandbox
+from sayso.gate.toolbox import InvalidCall, Toolbox
+from sayso.registry import describe
+from sayso.screening import Redactor
+from sayso.store import Store, conversations, requests, transcript
+from sayso.store.changes import Change
+from sayso.store.transcript import Call, Outcome, Turn
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+NOT_RUN: dict[Outcome, str] = {
+    "denied": "The user denied this call. It did not run. Do not try it again or in another way.",
+    "expired": "The user did not answer in time. It did not run.",
+    "withdrawn": "It did not run: the user did not approve it. Follow what they write next.",
+    "skipped": "It did not run, because the turn ended.",
+    "stopped": "The user stopped this call. It may have run in part.",
+    "interrupted": "Sayso was restarted while this call ran. Whether it took effect is unknown.",
+}
+
+
+@dataclass
+class Gate:
+    config: Config
+    store: Store
+    toolbox: Toolbox
+    territory: Territory
+    assessor: Assessor
+    sandbox: Sandbox
+    checkpoints: Checkpoints
+    redactor: Redactor
+
+    async def advance(self, scope: Scope, turn: Turn, call: Call) -> None:
+        """Leaves the call done, or asking. Call it again once its request has closed."""
+        records = self._records(scope.conversation)
+        if call.state == "started" and not self._is_repeatable(call):
+            return await self.abandon(scope.conversation, call, "interrupted")
+        if call.state == "asking" and (refusal := self._refusal(call)):
+            return await self.abandon(scope.conversation, call, refusal)
+        try:
+            tool, arguments = self.toolbox.check(call.tool, call.arguments, by_person=turn.direct)
+            effects = await asyncio.to_thread(tool.effects, scope, **arguments)
+            assessment = await self.assessor.assess(scope, call, effects)
+        except Exception as error:
+            outcome: Outcome = "invalid" if isinstance(error, InvalidCall) else "failed"
+            return await self.store.write(records.finish, call, Done(outcome, self._explain(scope, error)))
+        if cleared := await self._clear(scope, call, assessment):
+            await self._run(scope, call, tool, arguments, cleared)
+        return None
+
+    async def abandon(self, conversation: int, call: Call, outcome: Outcome) -> None:
+        """End a call that will not run, or not to its end. What it changed so far can still be undone."""
+        done = Done(outcome, Result(NOT_RUN[outcome]), changes=await self._changes(call.checkpoint))
+        await self.store.write(self._records(conversation).finish, call, done)
+
+    async def _clear(self, scope: Scope, call: Call, assessment: Assessment) -> Assessment | None:
+        """The assessment under which the call may run now; None if it was refused or has to wait."""
+        course, ruling, lead = assessment.course, assessment.ruling, ""
+        if course.decision == "refused":
+            await self.store.write(self._records(scope.conversation).refuse, call, ruling)
+            return None
+        if call.state == "asking" and call.ruling:
+            if call.ruling.fingerprint == ruling.fingerprint:
+                approved = replace(course, decision="approved", level=call.ruling.level)
+                return replace(assessment, course=approved, ruling=replace(call.ruling, decision="approved"))
+            lead = render(say("changed_since_shown"), scope.person.language)
+        elif course.decision != "asked":
+            return assessment
+        await self._ask(scope, call, assessment, lead)
+        return None
+
+    async def _ask(self, scope: Scope, call: Call, assessment: Assessment, lead: Words) -> None:
+        language, touched = scope.person.language, assessment.verdict.touched
+        more = await asyncio.to_thread(
+            approval.consequences, assessment.effects, touched, self.territory, language
+        )
+        if scope.folder != self.territory.roots[0]:
+            more.insert(0, Field("label_folder", str(scope.folder), code=True))
+        card = approval.approval(call.tool, call.arguments, assessment.course, more, language)
+        ruling = replace(assessment.ruling, decision="asked")
+        lifetime = self.config.gate.approval_timeout
+        await self.store.write(self._records(scope.conversation).ask, call, ruling, card, lifetime, lead)
+
+    async def _start(self, scope: Scope, call: Call, assessment: Assessment) -> str | None:
+        """Checkpoint what the call may change, and mark it as started."""
+        touched = assessment.verdict.touched
+        tops = [path for path in (*touched.writes, *touched.deletes) if self.territory.root_of(path)]
+        tops += [parent for path in tops for parent in path.parents if not parent.exists()]
+        if assessment.effects.command is not None and assessment.course.level > Level.L0:
+            tops.append(self.territory.root_of(real(scope.folder)) or scope.folder)
+        checkpoint = await asyncio.to_thread(self.checkpoints.take, tops) if tops else None
+        consent = bool(assessment.effects.consent)
+        await self.store.write(
+            self._records(scope.conversation).start, call, assessment.ruling, checkpoint, consent=consent
+        )
+        return checkpoint
+
+    async def _run(
+        self, scope: Scope, call: Call, tool: Tool, arguments: Mapping[str, Any], cleared: Assessment
+    ) -> None:
+        records = self._records(scope.conversation)
+        files = GuardedFiles(self.territory, cleared.verdict.touched, approved=cleared.course.approved)
+        confinement = await asyncio.to_thread(self._confinement, scope, cleared)
+        checkpoint, limit = None, asyncio.timeout(None)
+        try:
+            checkpoint = await self._start(scope, call, cleared)
+            async with limit:
+                limit.reschedule(asyncio.get_running_loop().time() + tool.timeout)
+                authoriser = partial(self._authorise, scope, call.turn, Clock(limit))
+                environment = processes.clean_environment(self.redactor)
+                context = CallContext(
+                    scope, files, self.store, records.conversation, environment, confinement, authoriser
+                )
+                given = await tool.run(context, **arguments)
+            result = given if isinstance(given, Result) else Result(str(given))
+            outcome: Outcome = "ok" if result.success else "unsuccessful"
+        except Stopping:
+            raise
+        except Exception as error:
+            cause = (
+                SaysoError(say("call_too_slow", seconds=f"{tool.timeout:g}")) if limit.expired() else error
+            )
+            outcome, result = "failed", self._explain(scope, cause)
+        finally:
+            files.close()
+            swept = await asyncio.to_thread(confinement.sweep) if confinement else []
+        if swept:
+            notice = say("swept", paths=", ".join(map(self.territory.show, swept)))
+            result = replace(result, text=f"{result.text}\n{notice}", show=notice)
+        done = await asyncio.to_thread(
+            output.screen, tool, outcome, result, self.redactor, self.config.agent.max_output
+        )
+        changes = await self._changes(checkpoint) + self._beyond_undo(call, cleared)
+        await self.store.write(records.finish, call, replace(done, changes=changes))
+
+    @asynccontextmanager
+    async def _authorise(
+        self, scope: Scope, turn: int, clock: Clock, name: str, arguments: Mapping[str, Any], effects: Effects
+    ) -> AsyncIterator[None]:
+        """The same steps for a call that another program runs, which waits in its live process."""
+        call = await self.store.write(transcript.add_call, turn, None, ToolCall(name, arguments))
+        async with clock.paused():
+            cleared = await self._wait_until_cleared(scope, call, effects)
+        checkpoint = await self._start(scope, transcript.get_call(self.store.db, call.id), cleared)
+        outcome: Outcome = "failed"
+        try:
+            yield
+            outcome = "ok"
+        except asyncio.CancelledError:
+            outcome = "interrupted"
+            raise
+        finally:
+            changes = await self._changes(checkpoint) + self._beyond_undo(call, cleared)
+            done = Done(outcome, Result(""), changes=changes)
+            await self.store.write(self._records(scope.conversation).finish, call, done)
+
+    async def _wait_until_cleared(self, scope: Scope, call: Call, effects: Effects) -> Assessment:
+        while not (
+            cleared := await self._clear(scope, call, await self.assessor.assess(scope, call, effects))
+        ):
+            call = transcript.get_call(self.store.db, call.id)
+            if call.state == "done":
+                raise Denied(call.result)
+            try:
+                await self.store.until(lambda: not requests.open_in(self.store.db, scope.conversation))
+            except asyncio.CancelledError:
+                await self.store.write(requests.close_in, scope.conversation, "withdrawn")
+                raise
+            if refusal := self._refusal(call):
+                await self.abandon(scope.conversation, call, refusal)
+                raise Denied(NOT_RUN[refusal])
+        return cleared
+
+    def _refusal(self, call: Call) -> Outcome | None:
+        """Why a call whose request has closed does not run; None if it was approved."""
+        request = requests.get(self.store.db, call.request or "")
+        if not request or request.state != "answered":
+            return "expired" if request and request.state == "expired" else "withdrawn"
+        return "denied" if request.choice == "deny" else None
+
+    def _is_repeatable(self, call: Call) -> bool:
+        """Only a plain read is repeated after a crash."""
+        tool = self.toolbox.find(call.tool)
+        unasked = call.ruling and call.ruling.level is Level.L0 and call.ruling.decision == "ran"
+        delegated = any(
+            it.entry is None and it.id > call.id for it in transcript.calls_of(self.store.db, call.turn)
+        )
+        return bool(tool and unasked and not delegated and tool.output != "model")
+
+    def _confinement(self, scope: Scope, cleared: Assessment) -> Confinement | None:
+        if cleared.course.approved or cleared.effects.consent:
+            return None
+        writable = cleared.course.level > Level.L0
+        required = cleared.effects.command is None or cleared.verdict.needs_sandbox
+        return self.sandbox.confine(cleared.verdict, scope.folder, writable=writable, required=required)
+
+    async def _changes(self, checkpoint: str | None) -> list[Change]:
+        try:
+            return await asyncio.to_thread(self.checkpoints.changes_since, checkpoint) if checkpoint else []
+        except OSError as error:
+            log.warning("The changes of a call could not be recorded: %s", error)
+            return [Change(path=str(self.territory.roots[0]), final=True)]
+
+    def _beyond_undo(self, call: Call, cleared: Assessment) -> list[Change]:
+        touched = cleared.verdict.touched
+        names = [
+            str(path) for path in (*touched.writes, *touched.deletes) if not self.territory.root_of(path)
+        ]
+        names += cleared.verdict.irreversible
+        if (
+            cleared.course.level is Level.L2
+            and cleared.effects.command is None
+            and not touched.writes + touched.deletes
+        ):
+            names += (
+                [] if touched.reads or call.tool.startswith("/") else [summary(call.tool, call.arguments)]
+            )
+        return [Change(path=name, final=True) for name in names]
+
+    def _explain(self, scope: Scope, error: BaseException) -> Result:
+        if isinstance(error, OSError) and error.strerror:
+            text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        else:
+            if not isinstance(error, SaysoError):
+                log.error("A tool failed", exc_info=error)
+            text = render(describe(error), scope.person.language)
+        return Result(self.redactor.own(text.replace(f"{scope.folder}/", "")), success=False)
+
+    def _records(self, conversation: int) -> Records:
+        return Records(conversations.get(self.store.db, conversation), self.redactor)

@@ -1,0 +1,89 @@
+"""Asks the model about a command that no rule knows. Its L0 and L1 are then enforced by the sandbox."""
+
+import json
+import logging
+import re
+from dataclasses import replace
+from importlib.resources import files
+
+from sayso.api.errors import ModelError
+from sayso.api.models import Message, Prompt
+from sayso.api.tools import Level
+from sayso.config.schema import GateSettings
+from sayso.gate.approval import digest
+from sayso.gate.verdict import Verdict
+from sayso.models import ModelClient
+from sayso.screening import enclose
+from sayso.store import Db, Store
+
+log = logging.getLogger(__name__)
+
+LANGUAGE_NAMES = {"en": "English", "de": "German"}
+LONGEST_COMMAND = 4000
+LONGEST_REASON = 200
+MOST_CACHED = 5000
+
+_TAGGED = re.compile(r"<level>\s*(L[0-3])\s*</level>\s*<reason>(.*?)</reason>", re.DOTALL | re.IGNORECASE)
+
+
+class Judge:
+    def __init__(self, model: ModelClient, settings: GateSettings, store: Store) -> None:
+        self._model = model
+        self._settings = settings
+        self._store = store
+        self._instructions = (files("sayso.gate") / "judge.txt").read_text("utf-8")
+
+    async def review(self, verdict: Verdict, command: str | None, language: str) -> Verdict:
+        """`verdict` itself, unless it is only a default and the model gives a clear answer in time."""
+        if (
+            verdict.source != "default"
+            or not self._settings.judge
+            or not command
+            or len(command) > LONGEST_COMMAND
+        ):
+            return verdict
+        if not (judged := await self._judgement(command, language)):
+            return verdict
+        level, reason = judged
+        return replace(
+            verdict, level=max(level, verdict.floor), reason=reason, source="model", needs_sandbox=True
+        )
+
+    async def _judgement(self, command: str, language: str) -> tuple[Level, str] | None:
+        key = digest([self._model.settings.name, self._instructions, language, command])
+        for level, reason in self._store.db.rows(
+            "SELECT level, reason FROM judgements WHERE command = ?", key
+        ):
+            return Level(level), reason
+        call = f"{enclose('call', command)}\nWrite the reason in {LANGUAGE_NAMES[language]}."
+        prompt = Prompt((Message("system", self._instructions), Message("user", call)), think=True)
+        try:
+            judged = parse((await self._model.ask(prompt, timeout=self._settings.judge_timeout)).text)
+        except ModelError as error:
+            log.warning("The judge gave no answer, so the call asks: %s", error)
+            return None
+        if judged:
+            await self._store.write(_remember, key, *judged)
+        return judged
+
+
+def parse(answer: str) -> tuple[Level, str] | None:
+    """The level and reason; None unless the answer names exactly one level."""
+    found = _TAGGED.findall(answer)
+    if not found:
+        try:
+            data = json.loads(answer[answer.find("{") : answer.rfind("}") + 1])
+            data = data.get("classification", data)
+            found = [(str(data["level"]).strip(), str(data["reason"]))]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
+    level, reason = found[0][0].upper(), " ".join(found[0][1].split())
+    named = {it.upper() for it in re.findall(r"<level>\s*(\w+)", answer, re.IGNORECASE)} | {level}
+    if len(named) > 1 or level not in Level.__members__ or not reason:
+        return None
+    return Level[level], reason[:LONGEST_REASON]
+
+
+def _remember(db: Db, key: str, level: Level, reason: str) -> None:
+    db.run("REPLACE INTO judgements VALUES (?, ?, ?)", key, level, reason)
+    db.run("DELETE FROM judgements WHERE rowid <= (SELECT max(rowid) FROM judgements) - ?", MOST_CACHED)

@@ -1,0 +1,79 @@
+"""Starts processes that get none of Sayso's secrets and cannot outlive it."""
+
+import asyncio
+import errno
+import os
+import shutil
+import signal
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from sayso.screening import Redactor
+
+LONGEST_LINE = 16 * 1024 * 1024
+
+# A watcher in the new process group reads from a pipe that only Sayso can write to. However Sayso
+# ends, even by kill -9, the pipe closes and the watcher kills the group.
+_LIFELINE = '( {{ read -r -u {pipe}; kill -KILL 0; }} <&- >&- 2>&- & ); exec "$@" {pipe}<&-'
+_QUIET = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": "true",
+    "NO_COLOR": "1",
+}
+
+
+def clean_environment(redactor: Redactor) -> dict[str, str]:
+    """The owner's environment without Sayso's settings, or any variable that repeats one of its secrets."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith("SAYSO_") and redactor.own(value) == value
+    } | _QUIET
+
+
+@asynccontextmanager
+async def spawn(
+    argv: Sequence[str], *, folder: Path, env: Mapping[str, str], stdin: bool = False
+) -> AsyncIterator[Process]:
+    if not shutil.which(folder / argv[0] if "/" in argv[0] else argv[0], path=env.get("PATH")):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0])
+    watched, held = os.pipe()
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *(
+                shutil.which("bash") or "/bin/bash",
+                "--norc",
+                "-c",
+                _LIFELINE.format(pipe=watched),
+                "sayso",
+                *argv,
+            ),
+            cwd=folder,
+            env=env,
+            stdin=PIPE if stdin else DEVNULL,
+            stdout=PIPE,
+            stderr=PIPE,
+            pass_fds=[watched],
+            start_new_session=True,
+            limit=LONGEST_LINE,
+        )
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await _reap(process)
+    finally:
+        os.close(watched)
+        os.close(held)
+
+
+async def _reap(process: Process) -> None:
+    """`wait` also waits for the pipes, which a daemon that has left the group may hold for ever."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), 0.5)
+    process._transport.close()  # type: ignore[attr-defined]

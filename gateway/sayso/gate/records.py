@@ -1,0 +1,150 @@
+"""The transactions that move a call from one state to the next."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sayso.api.errors import SaysoError
+from sayso.api.requests import Request
+from sayso.api.tools import Level, Result
+from sayso.api.wording import Words, render
+from sayso.gate.approval import details
+from sayso.screening import Redactor, visible
+from sayso.screening.injection import Finding
+from sayso.store import Db, attachments, audit, changes, grants, outbox, requests, transcript
+from sayso.store.attachments import Kept
+from sayso.store.changes import Change
+from sayso.store.conversations import Conversation
+from sayso.store.transcript import Call, Outcome, Ruling, Taint
+from sayso.wording import say
+
+GRANT_LIFETIME = 3600
+LONGEST_SUMMARY = 80
+
+
+class Stopping(SaysoError):
+    """/stop came first, so the step was not taken."""
+
+
+@dataclass(frozen=True)
+class Done:
+    """How a call ended."""
+
+    outcome: Outcome
+    result: Result
+    taint: Taint = Taint.NONE
+    findings: tuple[Finding, ...] = ()
+    changes: list[Change] = field(default_factory=list)
+    rest: str = ""
+    """The whole output, where `result` is only its start and end."""
+
+
+def summary(tool: str, arguments: dict[str, Any]) -> str:
+    """A call in one short line, for notices."""
+    first = " ".join(details(dict(list(arguments.items())[:1])).split())
+    return visible(f"{tool} {first[:LONGEST_SUMMARY]}{'…' * (len(first) > LONGEST_SUMMARY)}".strip())
+
+
+@dataclass(frozen=True)
+class Records:
+    """For the calls of one conversation."""
+
+    conversation: Conversation
+    redactor: Redactor
+
+    def ask(
+        self, db: Db, call: Call, ruling: Ruling, card: Request, lifetime: float, lead: Words = ""
+    ) -> str:
+        ensure_running(db, call.turn)
+        if lead:
+            outbox.tell(db, self.conversation, lead)
+        code = requests.ask(db, self.conversation, "call" if call.entry else "live", card, lifetime)
+        db.update("calls", call.id, state="asking", ruling=ruling, request=code)
+        return code
+
+    def start(self, db: Db, call: Call, ruling: Ruling, checkpoint: str | None, *, consent: bool) -> None:
+        """From this commit on, a crash leaves the call's outcome unknown."""
+        ensure_running(db, call.turn)
+        db.update("calls", call.id, state="started", ruling=ruling, checkpoint=checkpoint)
+        request = requests.get(db, call.request or "")
+        if request and request.choice == "task":
+            db.update("turns", call.turn, cleared=True)
+        elif request and request.choice in ("hour", "job"):
+            grants.give(
+                db, self.conversation.id, ruling.grant, GRANT_LIFETIME if request.choice == "hour" else None
+            )
+        if consent:
+            grants.give_consent(db, self.conversation, call.tool)
+
+    def refuse(self, db: Db, call: Call, ruling: Ruling) -> None:
+        notice = say(
+            "refused", call=summary(call.tool, call.arguments), level=ruling.level.name, reason=ruling.reason
+        )
+        outbox.tell(db, self.conversation, notice)
+        db.update("calls", call.id, ruling=ruling)
+        result = (
+            f"Refused ({ruling.level.name}): {ruling.reason}. It did not run. Do not try to get round this."
+        )
+        self.finish(db, call, Done("refused", Result(result)))
+
+    def finish(self, db: Db, call: Call, done: Done) -> None:
+        conversation, text = self.conversation, done.result.text
+        call = transcript.get_call(db, call.id)
+        if call.state == "done":
+            return
+        if done.rest:
+            number = attachments.add(db, conversation.id, Kept(text=done.rest, taint=done.taint))
+            text += (
+                f"\n[Shortened from {len(done.rest)} characters. All of it: read_more(id={number}, start=0)]"
+            )
+        db.update(
+            "calls", call.id, state="done", outcome=done.outcome, result=text, changed=bool(done.changes)
+        )
+        db.run("UPDATE entries SET taint = max(taint, ?) WHERE id = ?", done.taint, call.entry)
+        changes.add(db, conversation.id, call.turn, done.changes)
+        transcript.add_links(db, conversation.id, done.result.links)
+        if done.result.show:
+            outbox.tell(db, conversation, done.result.show)
+        self._audit(db, call, done.outcome)
+        if done.findings:
+            self.flag(db, summary(call.tool, call.arguments), done.findings)
+        db.emit("turn", conversation.id)
+
+    def flag(self, db: Db, source: Words, findings: tuple[Finding, ...]) -> None:
+        """Tell the person, and the audit, that some text seems to be giving orders."""
+        outbox.tell(db, self.conversation, say("injection_found", source=source))
+        ruling = Ruling(
+            Level.L0, render(say("injection_audit", kinds=", ".join(findings)), "en"), "rule", "ran"
+        )
+        self._append(db, "scanner", {"source": str(source)}, ruling, "rule", "flagged")
+
+    def _audit(self, db: Db, call: Call, outcome: Outcome) -> None:
+        ruling = call.ruling or Ruling(Level.L0, "", "rule", "refused")
+        if outcome == "denied":
+            ruling = replace(ruling, decision="denied")
+        by_person = ruling.decision in ("approved", "denied", "granted", "yolo")
+        self._append(
+            db, call.tool, call.arguments, ruling, self.conversation.person if by_person else "gate", outcome
+        )
+
+    def _append(
+        self, db: Db, tool: str, arguments: object, ruling: Ruling, decider: str, outcome: str
+    ) -> None:
+        audit.record(
+            db,
+            person=self.conversation.person,
+            platform=self.conversation.platform,
+            tool=tool,
+            arguments=self.redactor.all(json.dumps(arguments, ensure_ascii=False)),
+            level=ruling.level,
+            reason=self.redactor.all(ruling.reason),
+            source=ruling.source,
+            decision=ruling.decision,
+            decider=decider,
+            outcome=outcome,
+        )
+
+
+def ensure_running(db: Db, turn: int) -> None:
+    if db.value("SELECT stopping OR state != 'open' FROM turns WHERE id = ?", turn):
+        raise Stopping(say("call_over"))

@@ -1,0 +1,81 @@
+"""The tools that exist, and whether a call fits one."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sayso.api.errors import ToolError
+from sayso.api.tools import Tool
+
+log = logging.getLogger(__name__)
+
+
+class InvalidCall(ToolError):
+    """The message is a correction for the model."""
+
+
+class Toolbox:
+    def __init__(self) -> None:
+        self._offers: dict[str, Sequence[Tool]] = {}
+        self._tools: dict[str, Tool] = {}
+        self._private: dict[str, Tool] = {}
+
+    def __iter__(self) -> Iterator[Tool]:
+        """The tools that a model may call, in a stable order."""
+        return iter(self._tools.values())
+
+    def offer(self, owner: str, tools: Sequence[Tool]) -> None:
+        """Replace an owner's tools. A name stays with whoever offered it first."""
+        self._offers[owner] = tools
+        self._tools = {}
+        for its_owner, offered in self._offers.items():
+            for tool in offered:
+                if self._tools.setdefault(tool.name, tool) is not tool:
+                    log.warning(
+                        "The tool %s of %s is left out, because its name is taken.", tool.name, its_owner
+                    )
+
+    def keep_private(self, tool: Tool) -> None:
+        """Add a tool that only a command can call."""
+        self._private[tool.name] = tool
+
+    def find(self, name: str) -> Tool | None:
+        return self._tools.get(name)
+
+    def check(
+        self, name: str, arguments: Mapping[str, Any], *, by_person: bool
+    ) -> tuple[Tool, dict[str, Any]]:
+        """The tool and its arguments in their proper types. Raises `InvalidCall`."""
+        tool = (by_person and self._private.get(name)) or self.find(name)
+        if not tool:
+            nearest = get_close_matches(name, list(self._tools), n=3, cutoff=0.4)
+            hint = "; ".join(signature(self._tools[it]) for it in nearest)
+            raise InvalidCall(f"There is no tool {name}." + (f" The nearest are: {hint}" if hint else ""))
+        try:
+            checked = dict(tool.arguments.model_validate(arguments)) if tool.arguments else dict(arguments)
+            required = tool.schema.parameters.get("required", ())
+            problems = [f"{it} is missing" for it in required if it not in checked]
+        except ValidationError as invalid:
+            checked, problems = {}, [_problem(error) for error in invalid.errors()]
+        if problems:
+            raise InvalidCall(f"Wrong arguments: {'; '.join(problems)}. Call it as {signature(tool)}.")
+        return tool, checked
+
+
+def signature(tool: Tool) -> str:
+    """`search(pattern, path?)`"""
+    parameters = tool.schema.parameters
+    names = (
+        name + "?" * (name not in parameters.get("required", ())) for name in parameters.get("properties", {})
+    )
+    return f"{tool.name}({', '.join(names)})"
+
+
+def _problem(error: ErrorDetails) -> str:
+    name = ".".join(map(str, error["loc"]))
+    known = {"missing": f"{name} is missing", "extra_forbidden": f"there is no argument {name}"}
+    return known.get(error["type"], f"{name}: {error['msg']}")

@@ -1,0 +1,86 @@
+"""/undo, as a call of its own: it passes the gate, and asks before it overwrites a later edit."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.api.errors import ToolError
+from sayso.api.models import ToolSchema
+from sayso.api.tools import Effects, Level, Scope, Tool, ToolContext
+from sayso.api.wording import render
+from sayso.gate.approval import digest
+from sayso.gate.checkpoints import Checkpoints
+from sayso.gate.classify import Insisting
+from sayso.gate.paths import Territory, real
+from sayso.store import Store, changes
+from sayso.store.changes import Change
+from sayso.wording import say
+
+NAME = "/undo"
+MOST_NAMED = 15
+
+
+@dataclass(frozen=True)
+class Undo:
+    store: Store
+    checkpoints: Checkpoints
+    territory: Territory
+
+    def tool(self) -> Tool:
+        return Tool(ToolSchema(NAME, "Take back the last turn's changes.", {}), self._effects, self._run)
+
+    def _effects(self, scope: Scope) -> Effects:
+        _, net, _ = self._last_turn(scope)
+        now = {it.path: self.checkpoints.version(Path(it.path)) for it in net}
+        edited = [it.path for it in net if now[it.path] not in (it.after, it.before)]
+        if not edited:
+            return Effects(Level.L1, say("why_undo"))
+        preview = say("undo_conflict", paths=self._names(edited), state=digest(now)[:6])
+        return Insisting(Level.L2, say("why_undo_conflict"), preview=preview)
+
+    async def _run(self, context: ToolContext) -> str:
+        turn, net, final = self._last_turn(context.scope)
+        failed = await asyncio.to_thread(self._restore, net)
+        await self.store.write(changes.forget, turn)
+        files = [it for it in net if it.path not in failed]
+        groups = {
+            "undo_restored": [it.path for it in files if it.before],
+            "undo_removed": [it.path for it in files if not it.before],
+            "undo_beyond": final + failed,
+        }
+        lines = [say(key, paths=self._names(paths)) for key, paths in groups.items() if paths]
+        return "\n".join(
+            render(line, context.scope.person.language) for line in lines or [say("undo_nothing")]
+        )
+
+    def _last_turn(self, scope: Scope) -> tuple[int, list[Change], list[str]]:
+        """The turn, each path's first and last version in it, and what cannot be taken back."""
+        turn, made = changes.latest(self.store.db, scope.conversation)
+        if turn is None:
+            raise ToolError(say("undo_nothing"))
+        final = list(dict.fromkeys(it.path for it in made if it.final))
+        net: dict[str, Change] = {}
+        for it in made:
+            if it.path in net or not it.final:
+                net[it.path] = Change(path=it.path, before=net.get(it.path, it).before, after=it.after)
+        return turn, list(net.values()), final
+
+    def _restore(self, net: list[Change]) -> list[str]:
+        """Removes children before parents, then restores parents before children. Returns what failed."""
+        removals = sorted((it for it in net if not it.before), key=lambda it: it.path, reverse=True)
+        failed = []
+        for it in removals + sorted((it for it in net if it.before), key=lambda it: it.path):
+            path = Path(it.path)
+            try:
+                if real(path.parent) != path.parent:
+                    raise NotADirectoryError(path.parent)  # It has become a link, which could lead anywhere.
+                self.checkpoints.restore(path, it.before)
+            except OSError:
+                failed.append(it.path)
+        return failed
+
+    def _names(self, paths: list[str]) -> str:
+        names = [self.territory.show(Path(it)) if it.startswith("/") else it for it in paths]
+        return ", ".join(names[:MOST_NAMED]) + (
+            f" (+{len(names) - MOST_NAMED})" if len(names) > MOST_NAMED else ""
+        )

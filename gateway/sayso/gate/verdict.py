@@ -1,0 +1,79 @@
+"""What the rules make of a call, before anything about the conversation is weighed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sayso.api.tools import Level
+from sayso.api.wording import Words
+from sayso.store.transcript import Source
+
+
+@dataclass(frozen=True)
+class Touched:
+    """The paths that a call names, with symlinks resolved."""
+
+    reads: tuple[Path, ...] = ()
+    writes: tuple[Path, ...] = ()
+    deletes: tuple[Path, ...] = ()
+    scripts: tuple[Path, ...] = ()
+    """Files whose content decides what runs."""
+
+    def __add__(self, other: "Touched") -> "Touched":
+        return Touched(
+            self.reads + other.reads,
+            self.writes + other.writes,
+            self.deletes + other.deletes,
+            self.scripts + other.scripts,
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Level
+    reason: Words
+    source: Source = "rule"
+    """`default` marks the L2 of a program that no rule knows, which the judge may change."""
+    floor: Level = Level.L0
+    """The highest level among the parts that rules do know."""
+    touched: Touched = Touched()
+    grants: tuple[str, ...] = ()
+    """The grants that together cover it. Empty where none can."""
+    runs_code: bool = False
+    """It runs a script or inline code, so a grant only lowers it to L1."""
+    needs_sandbox: bool = False
+    """Its level holds only under confinement."""
+    observes_machine: bool = False
+    """It reports on processes, mounts or the network, which an empty sandbox would falsify."""
+    network: bool = False
+    folders: tuple[Path, ...] = ()
+    irreversible: tuple[str, ...] = ()
+    """Parts whose effect is not in the workspace's files, such as `git push`."""
+
+    def at_least(self, level: Level, reason: Words) -> "Verdict":
+        """Raised for a cause that no grant covers and no judge can waive."""
+        if level < self.level:
+            return replace(self, floor=max(self.floor, level))
+        return replace(self, level=level, reason=reason, source="rule", floor=level, grants=())
+
+
+def combine(parts: Iterable[Verdict]) -> Verdict:
+    """A chain has the level of its highest part, and the needs of all."""
+    first, *others = parts = list(parts)
+    if not others:
+        return first
+    top = max(parts, key=lambda part: (part.level, part.source == "rule"))
+    asking = [part for part in parts if part.level >= Level.L2]
+    grantable = all(part.grants for part in asking)
+    return replace(
+        top,
+        floor=max(part.level if part.source == "rule" else part.floor for part in parts),
+        touched=sum((part.touched for part in parts), Touched()),
+        grants=tuple(dict.fromkeys(grant for part in asking for grant in part.grants)) if grantable else (),
+        runs_code=any(part.runs_code for part in parts),
+        needs_sandbox=any(part.needs_sandbox for part in parts),
+        observes_machine=any(part.observes_machine for part in parts),
+        network=any(part.network for part in parts),
+        folders=tuple(folder for part in parts for folder in part.folders),
+        irreversible=tuple(name for part in parts for name in part.irreversible),
+    )

@@ -1,0 +1,57 @@
+"""Walks a folder the way a person would look through it."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from sayso.gate.paths import DEPENDENCIES, NAMES
+
+_NOISE = DEPENDENCIES | {".git", *NAMES["caches"]}
+
+_Rule = Callable[[str], bool | None]
+
+
+def walk(
+    folder: Path, *, skip: Callable[[Path], bool], depth: int | None = None, ignored: bool = False
+) -> Iterator[os.DirEntry[str]]:
+    """Sorted, parents first, never through a link. Unless `ignored`, without noise and what git ignores."""
+    stack = [(iter(_listing(folder)), () if ignored else _rules_with(folder, ()))]
+    while stack:
+        entries, rules = stack[-1]
+        if (entry := next(entries, None)) is None:
+            stack.pop()
+            continue
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if not ignored and (entry.name in _NOISE or _is_ignored(entry.path + "/" * is_folder, rules)):
+            continue
+        if skip(path := Path(entry.path)):
+            continue
+        yield entry
+        if is_folder and (depth is None or len(stack) < depth):
+            stack.append((iter(_listing(path)), () if ignored else _rules_with(path, rules)))
+
+
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _rules_with(folder: Path, outer: tuple[_Rule, ...]) -> tuple[_Rule, ...]:
+    """The rules that hold in a folder, innermost first."""
+    if not (file := folder / ".gitignore").is_file():
+        return outer
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", errors="replace").splitlines())
+    except (OSError, ValueError):
+        return outer
+    start = len(str(folder).rstrip("/")) + 1
+    return (lambda path: spec.check_file(path[start:]).include, *outer)
+
+
+def _is_ignored(path: str, rules: tuple[_Rule, ...]) -> bool:
+    return next((said for rule in rules if (said := rule(path)) is not None), False)
