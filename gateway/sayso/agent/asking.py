@@ -1,0 +1,121 @@
+"""Builds a conversation's next request, and gets a usable answer to it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from sayso.agent import history, recovery
+from sayso.agent.prompt import Offer, make_offer, system_prompt
+from sayso.api.errors import ModelError
+from sayso.api.models import Message, Prompt
+from sayso.api.tools import Scope
+from sayso.config import Config
+from sayso.gate.toolbox import Toolbox
+from sayso.models import Answer, ModelClient, estimate_tokens
+from sayso.screening import Redactor
+from sayso.store import Store, conversations, transcript
+from sayso.store.conversations import Conversation
+from sayso.wording import say
+
+FOR_THE_ANSWER = 0.2  # of the context
+UNREADABLE_CALL = (
+    'That call cannot be read. Write it again as valid JSON: {"name": "...", "arguments": {...}}'
+)
+EMPTY_ANSWER = "Your answer was empty. Answer the user now."
+
+Objection = Callable[[str], str | None]
+"""Looks at a final answer and gives the correction to send back, if there is one."""
+
+
+@dataclass
+class Asker:
+    config: Config
+    store: Store
+    model: ModelClient
+    toolbox: Toolbox
+    redactor: Redactor
+
+    async def ask(
+        self, scope: Scope, objections: Sequence[Objection], on_text: Callable[[str], None]
+    ) -> tuple[Answer, int]:
+        """The answer and its estimated cost in tokens. A faulty one goes back once, and is not kept."""
+        prompt = await self._prompt(scope)
+        answer = await self._answer(prompt, scope, on_text)
+        checks = () if answer.calls else (_unusable, *objections)
+        if correction := next(filter(None, (check(answer.text) for check in checks)), None):
+            exchange = Message("assistant", answer.text), Message("user", f"[Sayso] {correction}")
+            prompt = replace(prompt, messages=prompt.messages + exchange)
+            answer = await self._answer(prompt, scope, on_text)
+        if not answer.calls and _unusable(answer.text):
+            raise ModelError(say("model_unusable"))
+        return answer, history.tokens_of(prompt.messages) + estimate_tokens(answer.text)
+
+    async def warm(self) -> None:
+        """Load the model and have it read the start that all first requests share."""
+        offer = make_offer(self.toolbox, read_only=False, agent=None, loaded=())
+        additions = [self.config.agent.instructions]
+        system = system_prompt(
+            "write",
+            yolo=False,
+            guest=False,
+            offer=offer,
+            folder=self.config.workspace.name,
+            additions=additions,
+        )
+        prompt = self._with_tools([Message("system", system), Message("user", "Hi")], offer)
+        await self.model.ask(replace(prompt, max_tokens=1), background=True)
+
+    async def _answer(self, prompt: Prompt, scope: Scope, on_text: Callable[[str], None]) -> Answer:
+        answer = await self.model.ask(prompt, background=scope.background, on_text=on_text)
+        return recovery.recover(answer, prompt.tools + prompt.indexed)
+
+    async def _prompt(self, scope: Scope) -> Prompt:
+        usable = int(await self.model.context() * (1 - FOR_THE_ANSWER))
+        while True:
+            conversation = conversations.get(self.store.db, scope.conversation)
+            offer = self._offer(scope, conversation)
+            system = Message("system", self._system(scope, conversation, offer))
+            schemas = json.dumps([asdict(tool.schema) for tool in offer.shown])
+            room = usable - history.tokens_of([system]) - estimate_tokens(schemas)
+            entries = transcript.context(self.store.db, conversation)
+            if not (compaction := history.compact(entries, conversation.digest, room)):
+                break
+            await self.store.write(
+                conversations.compact, conversation.id, compaction.first_entry, compaction.digest
+            )
+        delegates = frozenset(tool.name for tool in self.toolbox if tool.output == "model")
+        return self._with_tools(
+            [system, *history.squeeze(history.messages_of(entries, delegates), room)], offer
+        )
+
+    def _offer(self, scope: Scope, conversation: Conversation) -> Offer:
+        tools = () if scope.person.role == "guest" else self.toolbox
+        return make_offer(
+            tools, read_only=conversation.read_only, agent=conversation.agent, loaded=conversation.loaded
+        )
+
+    def _system(self, scope: Scope, conversation: Conversation, offer: Offer) -> str:
+        additions = [
+            self.config.agent.instructions,
+            conversation.agent.prompt if conversation.agent else "",
+            conversation.digest and f"Earlier in this chat, the user wrote:\n{conversation.digest}",
+        ]
+        guest = scope.person.role == "guest"
+        return system_prompt(
+            conversation.mode,
+            yolo=conversation.yolo,
+            guest=guest,
+            offer=offer,
+            folder=scope.folder.name,
+            additions=additions,
+        )
+
+    def _with_tools(self, messages: Sequence[Message], offer: Offer) -> Prompt:
+        shown, indexed = (tuple(tool.schema for tool in tools) for tools in (offer.shown, offer.indexed))
+        return Prompt(tuple(messages), shown, indexed, think=self.config.model.think)
+
+
+def _unusable(text: str) -> str | None:
+    if not text:
+        return EMPTY_ANSWER
+    return UNREADABLE_CALL if recovery.is_broken_call(text) else None

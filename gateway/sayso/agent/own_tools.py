@@ -1,0 +1,79 @@
+"""The tools that work on the conversation itself, which no plugin could offer."""
+
+import asyncio
+from pathlib import Path
+
+from sayso.agent.prompt import make_offer
+from sayso.api.errors import ToolError
+from sayso.api.tools import Effects, Result, Scope, Tool, ToolContext, tool
+from sayso.gate.toolbox import Toolbox, signature
+from sayso.store import Db, Store, attachments, conversations
+from sayso.store.attachments import MEDIA_FOLDER, Kept
+
+MOST_LOADED = 12
+PAGE_NOTE = 100  # characters left free for the line that says how to go on
+
+
+def own_tools(store: Store, toolbox: Toolbox, page_size: int) -> list[Tool]:
+    def harmless(scope: Scope, **_: object) -> Effects:
+        return Effects()
+
+    def received(scope: Scope, number: int | None) -> tuple[Kept, Path]:
+        db = store.db
+        kept = (
+            attachments.get(db, scope.conversation, number)
+            if number
+            else attachments.latest_file(db, scope.conversation)
+        )
+        if not kept or not kept.file:
+            raise ToolError("There is no such attachment in this chat. Leave out `id` to get the latest.")
+        return kept, store.folder / MEDIA_FOLDER / kept.file
+
+    def saving(scope: Scope, path: str, id: int | None) -> Effects:  # noqa: A002
+        kept, _ = received(scope, id)
+        if scope.resolve(path).is_dir():
+            raise ToolError(
+                f"{path} is a folder. Give the new file's name too, such as {path}/file{Path(kept.name).suffix}"
+            )
+        return Effects(writes=(scope.resolve(path),), preview=kept.name)
+
+    @tool(harmless, common=True, read_only=True)
+    async def load_tools(context: ToolContext, names: list[str]) -> str:
+        """Describe tools from the list of more tools."""
+        conversation = conversations.get(store.db, context.scope.conversation)
+        offer = make_offer(toolbox, read_only=conversation.read_only, agent=conversation.agent, loaded=())
+        found = [it for it in offer.all if it.name in names]
+        if not found:
+            raise ToolError("No tool has such a name. Use the names in the list of more tools.")
+        await store.write(_load, conversation.id, [it.name for it in found])
+        return "\n".join(f"{signature(it)}: {it.schema.description}" for it in found)
+
+    @tool(harmless, read_only=True)
+    async def read_more(context: ToolContext, id: int, start: int = 0) -> Result:  # noqa: A002
+        """Read on in a long output or attachment, from the character `start`."""
+        if not (kept := attachments.get(store.db, context.scope.conversation, id)):
+            raise ToolError(f"There is no output or attachment {id} in this chat.")
+        end = max(start, 0) + page_size - PAGE_NOTE
+        more = f"\n[Next: read_more(id={id}, start={end})]" if end < len(kept.text) else ""
+        return Result(kept.text[max(start, 0) : end] + more, taint=kept.taint)
+
+    @tool(saving)
+    async def save_attachment(context: ToolContext, path: str, id: int | None = None) -> str:  # noqa: A002
+        """Save a picture or file that the user sent, by default the latest, under a new name."""
+        data = await asyncio.to_thread(received(context.scope, id)[1].read_bytes)
+        await asyncio.to_thread(context.files.write, context.scope.resolve(path), data)
+        return f"Saved {path}."
+
+    @tool(harmless)
+    async def send_attachment(context: ToolContext, id: int | None = None) -> str:  # noqa: A002
+        """Send back a picture (without its metadata) or file that the user sent, by default the latest."""
+        kept, file = received(context.scope, id)
+        await context.send_file(kept.name, await asyncio.to_thread(file.read_bytes))
+        return "Sent."
+
+    return [load_tools, read_more, save_attachment, send_attachment]
+
+
+def _load(db: Db, conversation: int, names: list[str]) -> None:
+    loaded = dict.fromkeys([*conversations.get(db, conversation).loaded, *names])
+    db.update("conversations", conversation, loaded=list(loaded)[-MOST_LOADED:])

@@ -1,0 +1,73 @@
+"""The system prompt and the tools on offer. Both stay the same, so that the server can cache them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from sayso.api.commands import Agent
+from sayso.api.tools import Tool
+from sayso.api.views import Mode
+from sayso.gate.toolbox import signature
+
+LOADER = "load_tools"
+LONGEST_INDEX = 2000
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`shown` tools come with their schemas, `indexed` ones by name. Either kind can be called."""
+
+    shown: tuple[Tool, ...] = ()
+    indexed: tuple[Tool, ...] = ()
+
+    @property
+    def all(self) -> tuple[Tool, ...]:
+        return self.shown + self.indexed
+
+
+def make_offer(
+    tools: Iterable[Tool], *, read_only: bool, agent: Agent | None, loaded: Sequence[str]
+) -> Offer:
+    usable = [tool for tool in tools if tool.read_only or not read_only]
+    if agent and agent.tools is not None:
+        return Offer(tuple(tool for tool in usable if tool.name in agent.tools))
+    indexed = tuple(tool for tool in usable if not tool.common and tool.name not in loaded)
+    shown = [
+        tool for tool in usable if (tool.common or tool.name in loaded) and (indexed or tool.name != LOADER)
+    ]
+    return Offer(tuple(sorted(shown, key=lambda tool: not tool.common)), indexed)
+
+
+def system_prompt(
+    mode: Mode, *, yolo: bool, guest: bool, offer: Offer, folder: str, additions: Sequence[str] = ()
+) -> str:
+    """`additions` are the owner's instructions, an agent's profile and the digest of earlier messages."""
+    sections = [_text("base")]
+    if guest:
+        sections.append(_text("guest"))
+    elif mode == "plan":
+        sections.append(_text("plan"))
+    else:
+        coder = next((tool.name for tool in offer.all if tool.output == "model"), None)
+        delegation = _text("delegation").format(tool=coder) + "\n" if coder else ""
+        sections += [_text("write").format(delegation=delegation), _text("yolo" if yolo else "confirm")]
+    if offer.all:
+        sections.append(_text("tools").format(folder=folder))
+    if offer.indexed:
+        sections.append(_text("index").format(index=_index(offer.indexed)))
+    return "\n".join([*sections, *filter(None, map(str.strip, additions))])
+
+
+def _index(tools: Sequence[Tool]) -> str:
+    """Signatures while there is room, then bare names."""
+    entries, room = [], LONGEST_INDEX
+    for tool in tools:
+        room -= len(signature(tool))
+        entries.append(signature(tool) if room >= 0 else tool.name)
+    return " ".join(entries)
+
+
+@cache
+def _text(name: str) -> str:
+    return (files("sayso.agent") / "prompts" / f"{name}.txt").read_text("utf-8").strip()

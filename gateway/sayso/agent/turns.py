@@ -1,0 +1,147 @@
+"""A turn is stored state: its calls say what comes next, after an approval and after a restart alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from sayso.agent import account, limits
+from sayso.agent.asking import Asker
+from sayso.api.errors import ModelError
+from sayso.api.text import Markdown, code_block
+from sayso.api.tools import Scope
+from sayso.api.wording import Words, render
+from sayso.config.schema import AgentSettings
+from sayso.gate.gate import Gate
+from sayso.gate.records import ensure_running, summary
+from sayso.models import Answer
+from sayso.screening import Redactor
+from sayso.store import Db, Store, conversations, outbox, requests, transcript
+from sayso.store.conversations import Conversation
+from sayso.store.transcript import Call, Ending, Outcome, Turn
+from sayso.wording import say
+
+UNFOUNDED = (
+    "No call has changed anything in this turn. If the task is still to be done, call the tool now. "
+    "Otherwise answer again and say what really happened."
+)
+ENDED_BY: dict[Outcome | None, str] = {"expired": "turn_expired", "interrupted": "turn_interrupted"}
+
+
+class Planner(Protocol):
+    """Takes the answers that are given in planning mode."""
+
+    def objection(self, answer: str) -> str | None: ...
+
+    def propose(self, db: Db, conversation: Conversation, answer: str) -> None: ...
+
+
+@dataclass
+class Turns:
+    settings: AgentSettings
+    store: Store
+    gate: Gate
+    asker: Asker
+    redactor: Redactor
+    planner: Planner | None = None
+
+    async def step(self, scope: Scope, turn: Turn, on_text: Callable[[str], None]) -> None:
+        """Take an open turn that waits for nobody one step on: a call, a model request or its end."""
+        calls = [call for call in transcript.calls_of(self.store.db, turn.id) if call.entry]
+        done = [call for call in calls if call.state == "done"]
+        pending = next((call for call in calls if call.state != "done"), None)
+        if done and (key := ENDED_BY.get(done[-1].outcome)):
+            resumable = (tool := self.gate.toolbox.find(done[-1].tool)) and tool.output == "model"
+            words = say(key, call=summary(done[-1].tool, done[-1].arguments))
+            await self.end(turn, "failed", say("turn_resumable", problem=words) if resumable else words)
+        elif done and done[-1].outcome == "withdrawn":
+            await self.end(turn, "stopped", "")
+        elif pending and pending.state == "new" and (why := limits.before_call(done, pending, self.settings)):
+            await self.end(turn, "failed", why)
+        elif pending:
+            await self._abandon_orphans(turn)
+            await self.gate.advance(scope, turn, pending)
+        elif turn.direct:
+            await self.store.write(self._conclude_direct, turn, done[-1])
+        elif why := limits.before_model(done, self.settings):
+            await self.end(turn, "failed", why)
+        else:
+            await self._ask(scope, turn, done, on_text)
+
+    async def end(self, turn: Turn, ending: Ending, explanation: Words) -> None:
+        """End a turn early. Each call still gets a result, so that the transcript stays whole."""
+        await self.store.write(requests.close_in, turn.conversation, "withdrawn")
+        cut_off: Outcome = "stopped" if ending == "stopped" else "interrupted"
+        for call in transcript.calls_of(self.store.db, turn.id):
+            if call.state != "done":
+                await self.gate.abandon(
+                    turn.conversation, call, cut_off if call.state == "started" else "skipped"
+                )
+        await self.store.write(self._conclude, turn, ending, explanation)
+
+    async def _abandon_orphans(self, turn: Turn) -> None:
+        """The calls of another program, which died with the last run of Sayso."""
+        for call in transcript.calls_of(self.store.db, turn.id):
+            if call.entry is None and call.state != "done":
+                await self.gate.abandon(
+                    turn.conversation, call, "interrupted" if call.state == "started" else "skipped"
+                )
+
+    async def _ask(self, scope: Scope, turn: Turn, done: list[Call], on_text: Callable[[str], None]) -> None:
+        planning = self.planner and conversations.get(self.store.db, turn.conversation).mode == "plan"
+        doubted = scope.person.role != "guest" and not planning
+
+        def objection(text: str) -> str | None:
+            if self.planner and planning:
+                return self.planner.objection(text)
+            return UNFOUNDED if doubted and account.is_unfounded(text, done) else None
+
+        try:
+            answer, tokens = await self.asker.ask(scope, [objection], on_text)
+        except ModelError as error:
+            on_text("")
+            return await self.end(turn, "failed", say("model_failed", problem=error.reason))
+        on_text("")
+        unfounded = doubted and not answer.calls and account.is_unfounded(answer.text, done)
+        return await self.store.write(self._record, turn, answer, tokens, unfounded=unfounded)
+
+    def _record(self, db: Db, turn: Turn, answer: Answer, tokens: int, *, unfounded: bool) -> None:
+        ensure_running(db, turn.id)
+        conversation = conversations.get(db, turn.conversation)
+        db.update("turns", turn.id, crashes=0, tokens=turn.tokens + tokens)
+        text = self.redactor.own(answer.text)
+        if answer.calls:
+            entry = transcript.add_entry(db, conversation.id, turn.id, "assistant", text)
+            for call in answer.calls:
+                transcript.add_call(db, turn.id, entry, call)
+            return
+        if unfounded:
+            text += "\n\n" + render(say("nothing_was_changed"), conversation.language)
+        denied = any(call.outcome in ("denied", "refused") for call in transcript.calls_of(db, turn.id))
+        self._conclude(db, turn, "failed" if unfounded or denied else "done", Markdown(text))
+        if self.planner and conversation.mode == "plan":
+            self.planner.propose(db, conversation, text)
+
+    def _conclude_direct(self, db: Db, turn: Turn, call: Call) -> None:
+        """A command's own call. A refusal or a denial has been shown already."""
+        language = conversations.get(db, turn.conversation).language
+        shown: Words = (
+            call.result
+            if call.tool.startswith("/")
+            else code_block(call.result or render(say("no_output"), language))
+        )
+        silent = call.outcome in ("refused", "denied") and not turn.quiet
+        ending: Ending = "done" if call.outcome == "ok" else "failed"
+        self._conclude(db, turn, ending, "" if silent else call.result if turn.quiet else shown, keep=False)
+
+    def _conclude(self, db: Db, turn: Turn, ending: Ending, words: Words, *, keep: bool = True) -> None:
+        if transcript.get_turn(db, turn.id).state != "open":
+            return
+        conversation = conversations.get(db, turn.conversation)
+        text = render(words, conversation.language)
+        if text and keep:
+            transcript.add_entry(db, conversation.id, turn.id, "assistant", text)
+        if not turn.quiet:
+            calls = [call for call in transcript.calls_of(db, turn.id) if not call.tool.startswith("/")]
+            for message in filter(None, [account.notices(calls, conversation.language), words]):
+                outbox.tell(db, conversation, message, reply_to=turn.reply_to)
+        transcript.end_turn(db, turn, ending, text)

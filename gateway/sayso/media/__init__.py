@@ -1,0 +1,1 @@
+"""From an attachment to text: fetch, sanitise, read, scan, describe."""

@@ -1,0 +1,180 @@
+"""Fetches an attachment, finds out what it is, and has it read."""
+
+import asyncio
+import logging
+import secrets
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import BinaryIO
+
+from sayso.api.adapters import Downloading
+from sayso.api.errors import SaysoError, Unreadable
+from sayso.api.messages import Attachment
+from sayso.api.readers import Reader, Received
+from sayso.api.text import file_size
+from sayso.config.schema import MediaSettings
+from sayso.media.description import Description, safe_name
+from sayso.media.pool import PicturePool
+from sayso.screening import scan
+from sayso.store.attachments import MEDIA_FOLDER
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+PICTURES = {
+    f"image/{it}" for it in ("jpeg", "png", "apng", "webp", "gif", "tiff", "bmp", "heic", "heif", "avif")
+}
+LOW_CONFIDENCE = 65
+LONGEST_TEXT = 1_000_000
+SCANNED = 100_000  # Text beyond this reaches the model only through a tool, whose output is scanned.
+AT_ONCE = 4
+_BINARY = bytes(set(range(32)) - set(b"\t\n\r\f\x1b"))
+
+
+class Media:
+    def __init__(self, settings: MediaSettings, data_dir: Path, readers: Sequence[Reader]) -> None:
+        self.pool = PicturePool(settings)
+        self._settings = settings
+        self._kept = data_dir / MEDIA_FOLDER
+        self._incoming = data_dir / "incoming"
+        self._readers = readers
+        self._downloads = asyncio.Semaphore(AT_ONCE)
+
+    def discard_unfinished(self) -> None:
+        """Originals that a crash has left behind still have their metadata."""
+        shutil.rmtree(self._incoming, ignore_errors=True)
+
+    async def take_in(
+        self, adapter: object, file: Attachment, language: str, *, forwarded: bool
+    ) -> Description:
+        """Never fails: an attachment that cannot be read is described as such, with a notice."""
+        original, name = self._incoming / secrets.token_hex(12), safe_name(file.name)
+        try:
+            self._incoming.mkdir(exist_ok=True)
+            self._kept.mkdir(exist_ok=True)
+            await self._download(adapter, file, original)
+            kind = await asyncio.to_thread(content_type, original)
+            if kind in PICTURES:
+                return await self.describe_picture(original, self._kept / original.name, name)
+            return await self._describe_file(Received(original, kind, name, file.voice, language), forwarded)
+        except Exception as error:
+            if not isinstance(error, SaysoError):
+                log.warning("An attachment could not be read", exc_info=error)
+            reason = error.reason if isinstance(error, SaysoError) else type(error).__name__
+            notice = say(
+                "attachment_failed", name=name if file.name else say("the_attachment"), reason=reason
+            )
+            return Description(
+                "Attachment", ("could not be read; the user has been told why",), notices=[notice]
+            )
+        finally:
+            original.unlink(missing_ok=True)
+
+    async def describe_picture(self, file: Path, save_as: Path | None, name: str = "file") -> Description:
+        """Raises `Unreadable`."""
+        size = file.stat().st_size
+        self._check_size(size)
+        picture = await self.pool.process(file, save_as)
+        notes = [] if picture.text else ["No text was found in this picture."]
+        if picture.text and picture.confidence < LOW_CONFIDENCE:
+            notes.append("Low confidence: some of these words may be wrong.")
+        if picture.frames > 1:
+            notes.append(
+                f"{picture.frames_read} of {picture.frames} {'pages' if picture.paged else 'frames'} were read."
+            )
+        return Description(
+            "Image",
+            (picture.format, f"{picture.width}x{picture.height}", file_size(size)),
+            "OCR",
+            picture.text,
+            tuple(notes),
+            name=f"{'picture' if name == 'file' else Path(name).stem}{picture.saved.suffix}"
+            if picture.saved
+            else "",
+            file=picture.saved.name if picture.saved else "",
+            findings=await asyncio.to_thread(scan, f"{picture.text}\n{picture.metadata}"),
+        )
+
+    async def _describe_file(self, file: Received, forwarded: bool) -> Description:
+        """A file that no reader takes, or that its reader fails on, can still be saved."""
+        size = file_size(file.path.stat().st_size)
+        described = Description(
+            "File", (file.name, file.content_type, size), name=file.name, file=file.path.name
+        )
+        reader = next(
+            (it for it in self._readers if any(fnmatch(file.content_type, kind) for kind in it.types)), None
+        )
+        try:
+            if reader:
+                described = await self._read(reader, file, described, forwarded)
+            elif file.voice:
+                raise Unreadable(say("no_voice_reader"))
+        except Unreadable as error:
+            notice = say("attachment_failed", name=file.name, reason=error.reason)
+            described = replace(
+                described, notes=("It could not be read; the user has been told why.",), notices=[notice]
+            )
+        file.path.rename(self._kept / file.path.name)
+        findings = await asyncio.to_thread(scan, f"{file.name.replace('_', ' ')}\n{described.text[:SCANNED]}")
+        return replace(described, findings=findings)
+
+    async def _read(self, reader: Reader, file: Received, plain: Description, forwarded: bool) -> Description:
+        try:
+            async with asyncio.timeout(reader.timeout):
+                reading = await reader.read(file, self.pool)
+        except TimeoutError:
+            raise Unreadable(say("picture_too_slow", seconds=f"{reader.timeout:g}")) from None
+        return replace(
+            plain,
+            kind=reading.kind,
+            facts=(*([] if file.voice else [file.name]), *reading.facts, plain.facts[-1]),
+            label="Transcript" if reading.spoken else "Text",
+            text=reading.text[:LONGEST_TEXT],
+            notes=() if reading.text else ("No text was found in it.",),
+            own_words=reading.spoken and file.voice and not forwarded,
+            notices=[say("transcript", text=reading.text or "—")] if reading.spoken else [],
+        )
+
+    async def _download(self, adapter: object, file: Attachment, target: Path) -> None:
+        if not isinstance(adapter, Downloading):
+            raise Unreadable(say("no_downloads"))
+        self._check_size(file.size or 0)
+        try:
+            async with self._downloads, asyncio.timeout(self._settings.download_timeout):
+                with target.open("wb") as out:
+                    await adapter.download(file, _Capped(out, self))
+        except TimeoutError:
+            raise Unreadable(
+                say("download_too_slow", seconds=f"{self._settings.download_timeout:g}")
+            ) from None
+
+    def _check_size(self, size: int) -> None:
+        if size > self._settings.max_megabytes * 1024**2:
+            raise Unreadable(say("file_too_large", limit=f"{self._settings.max_megabytes:g}"))
+
+
+class _Capped:
+    def __init__(self, file: BinaryIO, media: Media) -> None:
+        self._file = file
+        self._check = media._check_size
+
+    def write(self, data: bytes, /) -> int:
+        self._check(self._file.tell() + len(data))
+        return self._file.write(data)
+
+
+def content_type(file: Path) -> str:
+    """By content alone. Text comes first, since `BM` or `MZ` can also start a sentence."""
+    import filetype
+
+    with file.open("rb") as opened:
+        head = opened.read(8192)
+    is_text = head.startswith((b"\xff\xfe", b"\xfe\xff")) or head.translate(None, _BINARY) == head
+    if is_text and not head.startswith(b"%PDF"):
+        return "text/plain"
+    if head[4:8] == b"ftyp" and head[8:12] in (b"heic", b"heix", b"hevc", b"heim", b"heis", b"msf1", b"avis"):
+        return "image/heif"  # filetype knows only some of the brands.
+    return str(filetype.guess_mime(head) or "application/octet-stream")

@@ -1,0 +1,1 @@
+"""Plans, and the missions that carry them out."""
