@@ -1,0 +1,110 @@
+"""Starts and stops the gateway."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+
+from sayso.api.errors import ModelError, SaysoError
+from sayso.api.views import Health
+from sayso.app.installation import Installation
+from sayso.app.wiring import Parts
+from sayso.chat import runner
+from sayso.store import Event, lock
+from sayso.store.store import CannotStore
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+THREADS = 32  # Enough that a few long searches leave threads for everyone else.
+LAST_SENDS = 1.0  # seconds for replies that are ready to get out before a stop
+WARM_AFTER = 0.5  # seconds, in which services offer their tools and waiting messages come in
+
+
+@asynccontextmanager
+async def serve(installation: Installation) -> AsyncIterator[Parts]:
+    """Run the gateway for the length of the block."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS, "sayso"))
+    async with AsyncExitStack() as stack:
+        stack.enter_context(lock.hold(installation.config.data_dir))
+        stack.callback(installation.store.close)
+        installation.open_store()
+        parts = _build(installation)
+        stack.push_async_callback(_finish, parts)
+        stack.enter_context(parts.store.listen(partial(_dispatch, parts)))
+        await parts.store.write(runner.resume)
+        tasks = _start(parts)
+        stack.push_async_callback(_stop, parts, tasks)
+        yield parts
+
+
+def _build(installation: Installation) -> Parts:
+    workspace = installation.config.workspace
+    try:
+        workspace.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SaysoError(say("cannot_open_store", file=workspace, error=error.strerror)) from error
+    parts = Parts(installation)
+    parts.media.discard_unfinished()
+    parts.runner  # noqa: B018 (a wrong config should fail now, not at the first message)
+    return parts
+
+
+def _dispatch(parts: Parts, event: Event) -> None:
+    if event.topic == "outbox":
+        parts.delivery.lanes.wake(event.id)
+    else:
+        parts.runner.on_event(event)
+
+
+def _start(parts: Parts) -> list[asyncio.Task[None]]:
+    supervise, upkeep = parts.monitor.supervise, parts.upkeep
+    work = [
+        *(
+            supervise(Health(name, "adapter"), partial(it.run, parts.port(name)))
+            for name, it in parts.adapters.items()
+        ),
+        *(
+            supervise(Health(plugin.name, "service"), partial(service.serve, parts.host(plugin.name)))
+            for plugin, service in parts.registry.gather("sayso_services")
+        ),
+        *(
+            supervise(Health(duty.__name__, "service"), duty)
+            for duty in (upkeep.expire_requests, upkeep.report_health, upkeep.sweep_regularly)
+        ),
+        _warm(parts),
+    ]
+    for it in parts.registry.installed:
+        if it.problem:
+            log.error("The plugin %s has a problem: %s", it.name, it.problem)
+    if parts.sandbox.problem:
+        log.warning("There is no sandbox, so whatever relies on one asks first: %s", parts.sandbox.problem)
+    log.info("Sayso serves %s, in %s", ", ".join(parts.adapters) or "nothing", parts.config.workspace)
+    return [asyncio.create_task(it) for it in work]
+
+
+async def _warm(parts: Parts) -> None:
+    """A message that has come in by now does the warming itself."""
+    await asyncio.sleep(WARM_AFTER)
+    if parts.config.model.warm and not parts.model.has_been_asked:
+        try:
+            await parts.asker.warm()
+        except ModelError as error:
+            log.warning("The model is not ready: %s", error)
+
+
+async def _stop(parts: Parts, tasks: list[asyncio.Task[None]]) -> None:
+    await parts.runner.close()
+    await parts.delivery.lanes.close(grace=LAST_SENDS)
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks, timeout=2)
+
+
+async def _finish(parts: Parts) -> None:
+    await parts.media.pool.close()
+    await parts.model.close()
+    with suppress(CannotStore):
+        await parts.store.write_or_fail(runner.note_clean_stop)

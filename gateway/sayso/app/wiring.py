@@ -1,0 +1,148 @@
+"""Builds the gateway's parts and hands each the others that it needs."""
+
+from functools import cached_property
+
+from sayso.agent.asking import Asker
+from sayso.agent.modes import yolo_tool
+from sayso.agent.own_tools import own_tools
+from sayso.agent.turns import Turns
+from sayso.api.adapters import Adapter
+from sayso.api.views import Health, Status
+from sayso.api.wording import render
+from sayso.app.installation import Installation
+from sayso.chat import status
+from sayso.chat.commands import Commands, Slash
+from sayso.chat.delivery import Delivery
+from sayso.chat.health import Monitor
+from sayso.chat.host import PluginHost
+from sayso.chat.intake import Intake
+from sayso.chat.own_commands import OwnCommands
+from sayso.chat.people import People
+from sayso.chat.port import Port
+from sayso.chat.runner import Runner
+from sayso.chat.starting import Starter
+from sayso.chat.upkeep import Upkeep
+from sayso.gate.assessment import Assessor
+from sayso.gate.checkpoints import Checkpoints
+from sayso.gate.classify import Classifier
+from sayso.gate.gate import Gate
+from sayso.gate.judge import Judge
+from sayso.gate.paths import Territory
+from sayso.gate.sandbox import Sandbox
+from sayso.gate.toolbox import Toolbox
+from sayso.gate.undo import Undo
+from sayso.media.pipeline import Media
+from sayso.models import ModelClient
+from sayso.store import Db
+from sayso.wording import say
+
+
+class Parts:
+    """Each part is built when it is first used, so a command such as `classify` pays only for its own."""
+
+    def __init__(self, installation: Installation) -> None:
+        self.installation = installation
+        self.config = installation.config
+        self.store = installation.store
+        self.registry = installation.registry
+        self.redactor = installation.redactor
+        self.territory = Territory.of(self.config, installation.sources)
+        self.checkpoints = Checkpoints(self.config.data_dir, self.territory)
+        self.monitor = Monitor(installation.language, self.redactor)
+
+    @cached_property
+    def model(self) -> ModelClient:
+        return ModelClient(self.installation.model_connector(), self.config.model)
+
+    @cached_property
+    def adapters(self) -> dict[str, Adapter]:
+        return {adapter.name: adapter for _, adapter in self.registry.gather("sayso_adapters")}
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.config, self.installation.adapter_settings)
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        toolbox = Toolbox()
+        own = own_tools(self.store, toolbox, self.config.agent.max_output)
+        gathered = self.registry.gather("sayso_tools", taken=[tool.name for tool in own])
+        toolbox.offer("Sayso", [*(tool for _, tool in gathered), *own])
+        toolbox.keep_private(Undo(self.store, self.checkpoints, self.territory).tool())
+        toolbox.keep_private(yolo_tool(self.store, self.config.gate))
+        return toolbox
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        return Classifier(self.territory, self.config.gate)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.model, self.config.gate, self.store)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.territory, self.config.data_dir)
+
+    @cached_property
+    def media(self) -> Media:
+        return Media(
+            self.config.media,
+            self.config.data_dir,
+            [reader for _, reader in self.registry.gather("sayso_readers")],
+        )
+
+    @cached_property
+    def asker(self) -> Asker:
+        return Asker(self.config, self.store, self.model, self.toolbox, self.redactor)
+
+    @cached_property
+    def commands(self) -> Commands:
+        commands = Commands()
+        own = OwnCommands(self.config, commands, self.status).all()
+        gathered = self.registry.gather("sayso_commands", taken=[command.name for command in own])
+        commands.add([*own, *(Slash.of_plugin(command) for _, command in gathered)])
+        return commands
+
+    @cached_property
+    def delivery(self) -> Delivery:
+        return Delivery(self.store, self.adapters, self.monitor)
+
+    @cached_property
+    def runner(self) -> Runner:
+        config, store, redactor = self.config, self.store, self.redactor
+        assessor = Assessor(config, store, self.classifier, self.judge, self.sandbox)
+        gate = Gate(
+            config, store, self.toolbox, self.territory, assessor, self.sandbox, self.checkpoints, redactor
+        )
+        turns = Turns(config.agent, store, gate, self.asker, redactor)
+        starter = Starter(config, store, self.adapters, self.commands, self.media, redactor)
+        return Runner(store, self.people, self.adapters, starter, turns, self.delivery)
+
+    @cached_property
+    def upkeep(self) -> Upkeep:
+        return Upkeep(self.config, self.store, self.people, self.checkpoints, self.vitals)
+
+    def port(self, platform: str) -> Port:
+        intake = Intake(self.store, self.people, self.commands, self.config.agent.max_queued)
+        return Port(platform, self.store, intake, self.delivery, self.monitor)
+
+    def host(self, plugin: str) -> PluginHost:
+        return PluginHost(
+            plugin, self.config, self.store, self.people, self.toolbox, self.redactor, self.status
+        )
+
+    def vitals(self) -> status.Vitals:
+        language, model = self.installation.language, self.config.model
+        troubled = [(it.name, it.problem) for it in self.registry.installed if it.problem]
+        troubled += (
+            [(render(say("the_store"), language), self.store.problem.reason)] if self.store.problem else []
+        )
+        broken = (
+            Health(name, "plugin", problem=self.redactor.all(render(why, language))) for name, why in troubled
+        )
+        sandbox = render(self.sandbox.problem, language)
+        return status.Vitals(f"{model.name} ({model.provider})", sandbox, (*self.monitor.report(), *broken))
+
+    def status(self, db: Db) -> Status:
+        return status.status(db, self.vitals(), running=True)

@@ -1,0 +1,1 @@
+"""Who may speak, what becomes of their messages, and how replies get back."""

@@ -1,0 +1,78 @@
+"""The table of slash commands, the core's and the plugins' alike."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+
+from sayso.api.commands import Command
+from sayso.api.models import ToolCall
+from sayso.api.tools import Scope
+from sayso.api.wording import Words, render
+from sayso.store import Db
+from sayso.wording import say
+
+
+@dataclass(frozen=True)
+class Onward:
+    """Text that goes on to the model, as if it had been written on its own."""
+
+    text: str
+
+
+Reply = Words | ToolCall | Onward
+Effect = Callable[[Db], Reply]
+"""Runs in the transaction that marks the command as handled."""
+
+
+@dataclass(frozen=True)
+class Slash:
+    name: str
+    summary: Words
+    prepare: Callable[[Scope, str], Awaitable[Effect]]
+    guests: bool = False
+    at_once: bool = False
+
+    @classmethod
+    def of_plugin(cls, command: Command) -> Self:
+        async def prepare(scope: Scope, rest: str) -> Effect:
+            reply = await command.run(scope, rest)
+            return lambda _: reply
+
+        return cls(command.name, command.summary, prepare, command.guests, command.at_once)
+
+    @classmethod
+    def of_core(
+        cls, name: str, run: Callable[[Db, Scope, str], Reply], *, guests: bool = False, at_once: bool = False
+    ) -> Self:
+        async def prepare(scope: Scope, rest: str) -> Effect:
+            return lambda db: run(db, scope, rest)
+
+        return cls(name, say(f"command_{name}"), prepare, guests, at_once)
+
+
+class Commands:
+    def __init__(self) -> None:
+        self._table: dict[str, Slash] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
+    def add(self, commands: Iterable[Slash]) -> None:
+        self._table |= {command.name: command for command in commands}
+
+    def is_at_once(self, name: str) -> bool:
+        return name not in self._table or self._table[name].at_once
+
+    def summaries(self, language: str, *, guest: bool = False) -> Mapping[str, str]:
+        return {
+            it.name: render(it.summary, language) for it in self._table.values() if it.guests or not guest
+        }
+
+    async def prepare(self, scope: Scope, name: str, rest: str) -> Effect:
+        command = self._table.get("help" if name == "start" else name)
+        if command and (command.guests or scope.person.role != "guest"):
+            return await command.prepare(scope, rest)
+        words = say("command_not_for_guests" if command else "command_unknown", name=name)
+        nearest = [] if command else get_close_matches(name, self._table, n=1)
+        return lambda _: say("did_you_mean", problem=words, nearest=f"/{nearest[0]}") if nearest else words

@@ -1,0 +1,167 @@
+"""Empties the outbox: each chat in order, chats side by side, through outages and restarts."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from sayso.api.adapters import Adapter, Editing
+from sayso.api.errors import NeedsOperator, RetryLater, SendError, Undeliverable
+from sayso.api.messages import Chat, Part
+from sayso.chat import layout
+from sayso.chat.health import Monitor, back_off
+from sayso.registry import describe
+from sayso.store import Db, Store, conversations, outbox, requests
+from sayso.store.lanes import Lanes
+from sayso.store.outbox import StoredPart
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+SEND_TIMEOUT = 20
+UPLOAD_TIMEOUT = 300
+MOST_CRASHES = 3
+MOST_LATE_FAILURES = 5
+IN_FLIGHT = 0.25
+"""Seconds by which an answer may overtake the platform's confirmation of the message that it answers."""
+
+
+class Delivery:
+    def __init__(self, store: Store, adapters: Mapping[str, Adapter], monitor: Monitor) -> None:
+        self.lanes = Lanes(self._step)
+        self._store = store
+        self._adapters = adapters
+        self._monitor = monitor
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    def lock(self, chat: int) -> asyncio.Lock:
+        """Held from the start of a send until it is recorded."""
+        return self._locks.setdefault(chat, asyncio.Lock())
+
+    async def catch_up(self, platform: str, place: Chat) -> None:
+        """Wait a moment for a send that is under way, so that an answer to it finds it recorded."""
+        chat = conversations.find_chat(self._store.db, platform, place)
+        if chat and self.lock(chat).locked():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(2 * IN_FLIGHT), self.lock(chat):
+                    pass
+
+    async def failed_later(self, platform: str, sent_id: str, error: SendError) -> None:
+        if not outbox.by_sent_id(self._store.db, platform, sent_id):
+            await asyncio.sleep(IN_FLIGHT)  # The report may have overtaken the confirmation.
+        if isinstance(error, NeedsOperator):
+            self._monitor.cannot_send(platform, error)
+        await self._store.write_or_fail(_take_back, platform, sent_id, error)
+
+    async def _step(self, chat: int) -> bool:
+        db = self._store.db
+        adapter = self._adapters.get(conversations.get_chat(db, chat).platform)
+        if not adapter or outbox.is_held(db, chat):
+            return False
+        if part := outbox.next_part(db, chat):
+            await self._deliver(adapter, part)
+        elif message := outbox.next_message(db, chat):
+            try:
+                parts, replaces = layout.parts_of(db, adapter, message)
+            except Exception:
+                log.exception("%s could not measure a message, so it goes whole", adapter.name)
+                parts, replaces = [message.part], None
+            await self._store.write(outbox.lay_out, message, parts, replaces)
+        return bool(part or message)
+
+    async def _deliver(self, adapter: Adapter, stored: StoredPart) -> None:
+        """Try one part until it is sent, held or given up."""
+        pauses, crashes = back_off(0.2, 30), 0
+        if stored.not_before:
+            await asyncio.sleep(stored.not_before - time.time())
+        while True:
+            try:
+                return await self._attempt(adapter, stored)
+            except Undeliverable as error:
+                return await self._store.write(_give_up, stored, error)
+            except RetryLater as error:
+                if error.until_contact:
+                    return await self._store.write(_hold, stored.chat)
+                if error.delay is None:
+                    self._monitor.cannot_send(adapter.name, error)
+                pause = next(pauses) if error.delay is None else error.delay
+            except Exception as error:
+                crashes += not isinstance(error, SendError | TimeoutError | ConnectionError)
+                self._monitor.cannot_send(adapter.name, error)
+                if crashes >= MOST_CRASHES:
+                    return await self._store.write(_give_up, stored, Undeliverable(describe(error)))
+                pause = next(pauses)
+            if pause > 1:  # A restart must not cut a rate limit's wait short.
+                await self._store.write(_postpone, stored, time.time() + pause)
+            await asyncio.sleep(pause)
+
+    async def _attempt(self, adapter: Adapter, stored: StoredPart) -> None:
+        place = conversations.get_chat(self._store.db, stored.chat).place
+        part = replace(
+            stored.part, id=str(stored.id), reply_to=stored.part.reply_to if place.is_group else ""
+        )
+        async with self.lock(stored.chat):
+            started, sent_id = time.time(), None
+            async with asyncio.timeout(UPLOAD_TIMEOUT if part.file else SEND_TIMEOUT):
+                if stored.replaces and isinstance(adapter, Editing):
+                    await adapter.edit(place, stored.replaces, part)
+                else:
+                    sent_id = str(await adapter.send(place, part))
+            self._monitor.sent(adapter.name)
+            await self._store.write(_record, stored, sent_id, max(started, time.time() - IN_FLIGHT))
+
+
+def _record(db: Db, part: StoredPart, sent_id: str | None, at: float) -> None:
+    db.update("parts", part.id, state="sent", sent_id=sent_id, sent_at=at)
+    db.emit("outbox", part.chat)
+    request = requests.get(db, part.subject or "") if part.kind == "request" else None
+    if request and not request.shown_at and outbox.is_whole(db, part.message):
+        requests.mark_shown(db, request, at)
+
+
+def _postpone(db: Db, part: StoredPart, until: float) -> None:
+    db.update("parts", part.id, not_before=until)
+
+
+def _hold(db: Db, chat: int) -> None:
+    db.update("chats", chat, held=True)
+    db.emit("outbox", chat)
+
+
+def _give_up(db: Db, stored: StoredPart, error: Undeliverable) -> None:
+    """Fall back to plain text, or from an edit to a message. Failing those, say what was lost."""
+    part, request = stored.part, requests.get(db, stored.subject or "")
+    db.emit("outbox", stored.chat)
+    if error.bad_markup and (part.markdown or part.native):
+        return db.update("parts", stored.id, state="waiting", part=replace(part, markdown=False, native=""))
+    if stored.replaces:
+        instead: Part = layout.outcome_line(request.card) if request else part
+        return db.update("parts", stored.id, state="waiting", part=instead, replaces=None)
+    log.warning("A message could not be delivered: %s", error)
+    db.update("parts", stored.id, state="failed")
+    if stored.kind in ("text", "request"):
+        outbox.tell(db, stored, say("undeliverable", reason=error.reason), kind="report")
+    if stored.kind == "request" and request:  # What was not shown whole cannot be approved.
+        db.run("UPDATE parts SET state = 'failed' WHERE message = ? AND state = 'waiting'", stored.message)
+        requests.close(db, request, "void")
+    return None
+
+
+def _take_back(db: Db, platform: str, sent_id: str, error: SendError) -> None:
+    """The platform reports that a part which it had accepted did not arrive."""
+    if not (part := outbox.by_sent_id(db, platform, sent_id)):
+        return
+    failures = part.late_failures + 1
+    db.update("parts", part.id, state="waiting", sent_id=None, sent_at=None, late_failures=failures)
+    db.emit("outbox", part.chat)
+    if part.kind == "request" and (request := requests.get(db, part.subject or "")):
+        requests.mark_shown(db, request, None)
+    if isinstance(error, Undeliverable):
+        _give_up(db, part, error)
+    elif isinstance(error, RetryLater) and not error.until_contact and failures <= MOST_LATE_FAILURES:
+        _postpone(db, part, time.time() + (error.delay or 4 ** (failures - 1)))
+    else:
+        _hold(db, part.chat)

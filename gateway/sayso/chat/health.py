@@ -1,0 +1,103 @@
+"""How the adapters and services are doing, and their restarts."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+
+from sayso.api.errors import RetryLater, SaysoError
+from sayso.api.views import Health
+from sayso.api.wording import Words, render
+from sayso.registry import describe
+from sayso.screening import Redactor
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+STEADY = 30  # seconds after which a service that has not crashed counts as working
+
+
+def back_off(first: float, longest: float) -> Iterator[float]:
+    while True:
+        yield first
+        first = min(first * 1.5, longest)
+
+
+class Monitor:
+    """Receiving and sending fail apart from each other, and only its own success clears either."""
+
+    def __init__(self, language: str, redactor: Redactor) -> None:
+        self._language = language
+        self._redactor = redactor
+        self._running: dict[tuple[str, str], Health] = {}
+        self._sending: dict[str, tuple[str, float]] = {}
+
+    def report(self) -> tuple[Health, ...]:
+        def merged(health: Health) -> Health:
+            if health.kind != "adapter" or health.problem or health.name not in self._sending:
+                return health
+            problem, since = self._sending[health.name]
+            return replace(health, problem=problem, failing_since=since)
+
+        return tuple(map(merged, self._running.values()))
+
+    def add(self, health: Health) -> None:
+        self._running[health.kind, health.name] = health
+
+    def alive(self, name: str, kind: str = "adapter") -> None:
+        health = self._running[kind, name]
+        if health.problem:
+            log.info("The %s %s works again.", kind, name)
+        self.add(Health(name, health.kind, time.time()))
+
+    def sent(self, name: str) -> None:
+        self._sending.pop(name, None)
+
+    def cannot_send(self, name: str, error: Exception) -> None:
+        problem = self._text(describe(error))
+        known, since = self._sending.get(name, ("", time.time()))
+        if problem != known:
+            _log(f"{name} cannot send", error)
+        self._sending[name] = problem, since
+
+    async def supervise(self, health: Health, run: Callable[[], Awaitable[None]]) -> None:
+        """Run for ever, restarting with back-off. A real success makes the next restart quick again."""
+        key, pauses = (health.kind, health.name), back_off(0.1, 15)
+        self.add(health)
+        while True:
+            started = time.time()
+            error = await self._one_run(health, run)
+            now = self._running[key]
+            if (now.last_success or 0) >= started and time.time() - started > 1:
+                pauses = back_off(0.1, 15)
+            problem = self._text(describe(error))
+            if problem != now.problem:
+                _log(f"The {health.kind} {health.name} failed, and is being restarted", error)
+            self.add(replace(now, problem=problem, failing_since=now.failing_since or time.time()))
+            await asyncio.sleep((isinstance(error, RetryLater) and error.delay) or next(pauses))
+
+    async def _one_run(self, health: Health, run: Callable[[], Awaitable[None]]) -> BaseException:
+        steady = None
+        if health.kind == "service":
+            steady = asyncio.get_running_loop().call_later(STEADY, self.alive, health.name, "service")
+        try:
+            await run()
+        except (Exception, SystemExit) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError from error
+            return error
+        finally:
+            if steady:
+                steady.cancel()
+        return SaysoError(say("ended_by_itself"))
+
+    def _text(self, words: Words) -> str:
+        return self._redactor.all(render(words, self._language))[:500]
+
+
+def _log(what: str, error: BaseException) -> None:
+    if isinstance(error, SaysoError):
+        log.warning("%s: %s", what, error)
+    else:
+        log.error("%s", what, exc_info=error)

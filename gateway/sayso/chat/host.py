@@ -1,0 +1,158 @@
+"""The `Host` that one plugin's services are given."""
+
+import asyncio
+from asyncio.subprocess import Process
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from sayso.api.messages import Address, Person
+from sayso.api.models import ToolCall
+from sayso.api.tools import Level, Tool
+from sayso.api.views import AuditEntry, ConversationView, MissionView, OpenRequest, Status, Traffic
+from sayso.api.wording import Words
+from sayso.chat import status
+from sayso.chat.people import People
+from sayso.chat.runner import next_command, waits_key
+from sayso.config import Config
+from sayso.gate import processes
+from sayso.gate.toolbox import Toolbox
+from sayso.screening import Redactor
+from sayso.store import Db, Store, audit, conversations, inbox, missions, outbox, requests, transcript
+from sayso.store.conversations import Conversation
+
+MERGE_WINDOW = 0.1
+HEALTH_REFRESH = 5  # Health changes without an event.
+
+
+@dataclass(frozen=True)
+class PluginHost:
+    _plugin: str
+    _config: Config
+    _store: Store
+    _people: People
+    _toolbox: Toolbox
+    _redactor: Redactor
+    _status: Callable[[Db], Status]
+
+    async def send(self, key: str, to: Address, words: Words) -> None:
+        def queue(db: Db) -> None:
+            if person := self._people.at(db, to):
+                conversation = conversations.find(db, to, person.id) or conversations.ensure(db, to, person)
+                outbox.tell(db, conversation, words, key=self._own(key))
+
+        await self._store.write(queue)
+
+    async def start_turn(
+        self, key: str, to: Address, task: str | ToolCall, *, conversation: str, taint: int = 0
+    ) -> None:
+        def queue(db: Db) -> None:
+            if person := self._people.at(db, to):
+                background = conversations.ensure(db, to, person, self._own(conversation))
+                inbox.add_errand(db, self._own(key), background.id, inbox.Errand(task, taint))
+
+        await self._store.write(queue)
+
+    def busy(self, to: Address, conversation: str) -> bool:
+        found = self._find(to, self._own(conversation))
+        return bool(found and self._has_work(found))
+
+    def person(self, address: Address) -> Person | None:
+        return self._people.at(self._store.db, address)
+
+    def offer(self, tools: Sequence[Tool]) -> None:
+        self._toolbox.offer(f"{self._plugin} (service)", tools)
+
+    def spawn(
+        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None
+    ) -> AbstractAsyncContextManager[Process]:
+        environment = processes.clean_environment(self._redactor) | dict(env or {})
+        return processes.spawn(argv, folder=self._config.workspace, env=environment, stdin=True)
+
+    async def settled(self, address: Address) -> None:
+        await self._store.until(lambda: self._is_settled(address))
+
+    def conversation(self, address: Address) -> ConversationView:
+        found = self._find(address)
+        scope = found and self._people.scope(self._store.db, found)
+        if not (found and scope):
+            return ConversationView("write", yolo=False, folder=self._config.workspace, busy=False)
+        return ConversationView(found.mode, found.yolo, scope.folder, self._is_working(found))
+
+    def status(self) -> Status:
+        return self._status(self._store.db)
+
+    def requests(self) -> Sequence[OpenRequest]:
+        db = self._store.db
+        return [
+            OpenRequest(it.card, conversations.get(db, it.conversation).address, it.expires_at)
+            for it in requests.all_open(db)
+        ]
+
+    def missions(self) -> Sequence[MissionView]:
+        return missions.views(self._store.db)
+
+    def audit(
+        self,
+        *,
+        level: Level | None = None,
+        tool: str = "",
+        person: str = "",
+        text: str = "",
+        limit: int = 100,
+    ) -> Sequence[AuditEntry]:
+        return audit.search(self._store.db, level=level, tool=tool, person=person, text=text, limit=limit)
+
+    def traffic(self, since: float) -> Sequence[Traffic]:
+        return status.traffic(self._store.db, since)
+
+    async def changes(self) -> AsyncGenerator[None, None]:
+        changed = asyncio.Event()
+        with self._store.listen(lambda _: changed.set()):
+            while True:
+                timer = asyncio.get_running_loop().call_later(HEALTH_REFRESH, changed.set)
+                await changed.wait()
+                timer.cancel()
+                await asyncio.sleep(MERGE_WINDOW)
+                changed.clear()
+                yield
+
+    def _own(self, name: str) -> str:
+        return f"{self._plugin}/{name}"
+
+    def _find(self, address: Address, name: str = "") -> Conversation | None:
+        person = self.person(address)
+        return conversations.find(self._store.db, address, person.id, name) if person else None
+
+    def _has_work(self, conversation: Conversation) -> bool:
+        return bool(
+            transcript.open_turn(self._store.db, conversation.id)
+            or inbox.count(self._store.db, conversation.id)
+        )
+
+    def _is_working(self, conversation: Conversation) -> bool:
+        db = self._store.db
+        if not requests.open_in(db, conversation.id):
+            return self._has_work(conversation)
+        passing = next_command(db, conversation.id)
+        told = passing and outbox.has_key(db, waits_key(passing))
+        return bool(inbox.waiting(db, conversation.id, "at_once") or (passing and not told))
+
+    def _is_settled(self, address: Address) -> bool:
+        db = self._store.db
+        if not (found := self._find(address)):
+            return True
+        db.run("BEGIN")  # One view: between two, a turn could end and its answer not be seen yet.
+        try:
+            theirs = [
+                it
+                for it in conversations.of_person(db, found.person, found.chat)
+                if it.parent or not it.background
+            ]
+            sending = outbox.has_unsent(db, found.chat) and not outbox.is_held(db, found.chat)
+            steering = missions.is_under_way(db, found.id) and not any(
+                requests.open_in(db, it.id) for it in theirs
+            )
+            return not (sending or steering or any(map(self._is_working, theirs)))
+        finally:
+            db.run("ROLLBACK")

@@ -1,0 +1,156 @@
+"""Stores and routes a batch in one transaction. Answers and /stop take effect here, so they never queue."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sayso.api.messages import Address, Incoming, Person
+from sayso.chat.answers import Answering, command_in
+from sayso.chat.commands import Commands
+from sayso.chat.people import People
+from sayso.chat.strangers import Strangers, pairing_code
+from sayso.store import Db, Store, conversations, inbox, members, outbox, requests, transcript
+from sayso.store.conversations import Conversation
+from sayso.store.inbox import Lane
+from sayso.store.store import is_disk_trouble, savepoint
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Intake:
+    store: Store
+    people: People
+    commands: Commands
+    max_queued: int
+    strangers: Strangers = field(default_factory=Strangers)
+
+    async def accept(
+        self, platform: str, batch: Sequence[Incoming], cursor: str | None, received_at: float
+    ) -> None:
+        heard = [message for message in batch if self._is_heard(platform, message)]
+        if heard or cursor is not None:
+            await self.store.write_or_fail(self._store, platform, heard, cursor, received_at)
+
+    def _is_heard(self, platform: str, message: Incoming) -> bool:
+        db = self.store.db
+        if message.chat.is_group and not _is_addressed(db, platform, message):
+            return False
+        return bool(self.people.at(db, _address(platform, message))) or self.strangers.may_pair(
+            platform, message
+        )
+
+    def _store(
+        self, db: Db, platform: str, batch: Sequence[Incoming], cursor: str | None, received_at: float
+    ) -> None:
+        for message in batch:
+            if inbox.has_seen(db, platform, message.id):
+                continue
+            address = _address(platform, message)
+            known = self.people.at(db, address)
+            if not (person := known or self._pair(db, address, message)):
+                continue
+            conversation = conversations.ensure(db, address, person)
+            outbox.release(db, conversation.chat)
+            if known:
+                lane = self._route_safely(Answering(db, conversation, message, received_at))
+            else:
+                lane = None
+                outbox.tell(db, conversation, say(f"paired_{person.role}"))
+            inbox.add(db, platform, conversation.id, message, lane)
+        if cursor is not None:
+            db.note(f"cursor:{platform}", cursor)
+
+    def _pair(self, db: Db, address: Address, message: Incoming) -> Person | None:
+        members.redeem(
+            db, pairing_code(message) or "", f"{address.platform}:{address.sender.id}", address.sender.name
+        )
+        return self.people.at(db, address)
+
+    def _route_safely(self, answering: Answering) -> Lane | None:
+        """A message that trips a bug must not block its batch, which the platform would repeat for ever."""
+        try:
+            with savepoint(answering.db):
+                return self._route(answering)
+        except Exception as error:
+            if is_disk_trouble(error):
+                raise
+            log.exception("A message could not be routed")
+            outbox.tell(
+                answering.db, answering.conversation, say("internal_error", error=type(error).__name__)
+            )
+            return None
+
+    def _route(self, answering: Answering) -> Lane | None:
+        """The lane in which the message waits; None if it has been dealt with."""
+        db, conversation, message = answering.db, answering.conversation, answering.message
+        name, _ = command_in(message) or ("", "")
+        if answering.handle() or message.reaction or _changes_nothing(db, conversation, message):
+            return None
+        if name == "stop":
+            stop(db, conversation)
+            return None
+        if not (message.text.strip() or message.attachments or message.quote):
+            outbox.tell(db, conversation, say("message_empty"))
+            return None
+        if inbox.count(db, conversation.id) >= self.max_queued:
+            key = f"flood:{conversation.id}:{int(time.time() // 60)}"
+            outbox.tell(db, conversation, say("too_many_queued", count=self.max_queued), key=key)
+            return None
+        if not name:
+            answering.withdraw_if_corrected()
+        return (
+            "at_once" if name and self.commands.is_at_once(name) and _is_busy(db, conversation) else "ordered"
+        )
+
+
+def stop(db: Db, conversation: Conversation) -> None:
+    """End the foreground's work or, if there is none, the person's background turns in this chat."""
+    dropped = inbox.drop(db, conversation.id)
+    turns = [transcript.open_turn(db, conversation.id)]
+    if not (dropped or any(turns)):
+        turns = [
+            transcript.open_turn(db, it.id)
+            for it in conversations.of_person(db, conversation.person, conversation.chat)
+        ]
+    for turn in filter(None, turns):
+        db.update("turns", turn.id, stopping=True)
+        requests.close_in(db, turn.conversation, "withdrawn")
+        db.emit("stop", turn.conversation)
+    if dropped:
+        db.emit("stop", conversation.id)
+        outbox.tell(db, conversation, say("stopped_and_dropped", count=dropped))
+    else:
+        outbox.tell(db, conversation, say("stopped" if any(turns) else "nothing_to_stop"))
+
+
+def _address(platform: str, message: Incoming) -> Address:
+    return Address(platform, message.chat, message.sender)
+
+
+def _is_addressed(db: Db, platform: str, message: Incoming) -> bool:
+    name, _ = command_in(message) or ("", "")
+    if (
+        message.mentioned
+        or message.press
+        or name in ("approve", "deny")
+        or (message.quote and message.quote.author == "sayso")
+    ):
+        return True
+    target = message.reaction.target if message.reaction else message.quote and message.quote.id
+    chat = conversations.find_chat(db, platform, message.chat)
+    return bool(target and chat and outbox.by_sent_id(db, platform, target, chat))
+
+
+def _changes_nothing(db: Db, conversation: Conversation, message: Incoming) -> bool:
+    original = inbox.quoted(db, conversation.chat, message.edits)
+    return bool(original and original.text == message.text)
+
+
+def _is_busy(db: Db, conversation: Conversation) -> bool:
+    """Behind nothing but other commands, a command keeps its place, so that /status shows what /plan did."""
+    ahead = [it.body for it in inbox.waiting(db, conversation.id)]
+    talk = any(not isinstance(it, Incoming) or not command_in(it) for it in ahead)
+    return talk or bool(transcript.open_turn(db, conversation.id))

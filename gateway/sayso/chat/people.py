@@ -1,0 +1,63 @@
+"""Who is allowed in, and as what. Everyone else is a stranger."""
+
+from collections.abc import Mapping
+
+from sayso.api.errors import ConfigError
+from sayso.api.messages import Address, Person, Role
+from sayso.api.settings import AdapterSettings
+from sayso.api.tools import Scope
+from sayso.config import Config
+from sayso.store import Db, members
+from sayso.store.conversations import Conversation
+from sayso.wording import choose_language, say
+
+
+class People:
+    def __init__(self, config: Config, adapters: Mapping[str, AdapterSettings]) -> None:
+        self._config = config
+        self.listed: dict[str, Role] = {}
+        """The accounts in the config, as `platform:id`."""
+        self._names: dict[str, str] = {}
+        for platform, settings in adapters.items():
+            self.listed |= {f"{platform}:{it}": "guest" for it in settings.guests}
+            self.listed |= {f"{platform}:{it}": "user" for it in settings.allow}
+            if settings.allow and not any(person.role == "owner" for person in config.people.values()):
+                self.listed[f"{platform}:{settings.allow[0]}"] = "owner"
+        for name, person in config.people.items():
+            for written in person.accounts:
+                platform, _, account = written.partition(":")
+                try:
+                    account = f"{platform}:{adapters.get(platform, AdapterSettings).account(account)}"
+                except ValueError as error:
+                    raise ConfigError(f"people.{name}.accounts: {error}") from None
+                if self._names.setdefault(account, name) != name:
+                    raise ConfigError(
+                        say("account_twice", account=written, first=self._names[account], second=name)
+                    )
+                self.listed[account] = person.role
+
+    def at(self, db: Db, address: Address) -> Person | None:
+        config, sender = self._config, address.sender
+        accounts = [f"{address.platform}:{it}" for it in (sender.id, *sender.aliases)]
+        if name := next(filter(None, map(self._names.get, accounts)), None):
+            named = config.people[name]
+            language = choose_language(named.language or config.language, sender.language)
+            return Person(name, named.role, language, named.timezone or config.timezone)
+        role = next(filter(None, map(self.listed.get, accounts)), None)
+        if not role and (member := members.get(db, accounts[0])):
+            role = member.role
+        language = choose_language(config.language, sender.language)
+        return Person(accounts[0], role, language, config.timezone) if role else None
+
+    def scope(self, db: Db, conversation: Conversation) -> Scope | None:
+        """None once the person has lost their access."""
+        if not (person := self.at(db, conversation.address)):
+            return None
+        folder = conversation.project if conversation.project in self._config.roots else None
+        return Scope(
+            conversation.address,
+            person,
+            conversation.id,
+            folder or self._config.workspace,
+            conversation.background,
+        )

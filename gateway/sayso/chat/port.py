@@ -1,0 +1,57 @@
+"""The `Inbox` that one adapter is given."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sayso.api.errors import SendError
+from sayso.api.messages import Chat, Incoming
+from sayso.chat.answers import meaning
+from sayso.chat.delivery import Delivery
+from sayso.chat.health import Monitor
+from sayso.chat.intake import Intake
+from sayso.store import Store, conversations, outbox
+from sayso.wording import choose_language
+
+
+@dataclass(frozen=True)
+class Port:
+    _platform: str
+    _store: Store
+    _intake: Intake
+    _delivery: Delivery
+    _monitor: Monitor
+
+    async def accept(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
+        received_at = time.time()
+        for chat in {message.chat for message in batch if self._may_answer(message)}:
+            await self._delivery.catch_up(self._platform, chat)
+        await self._intake.accept(self._platform, batch, cursor, received_at)
+
+    def cursor(self) -> str | None:
+        return self._store.db.fact(f"cursor:{self._platform}")
+
+    async def failed(self, sent_id: str, error: SendError) -> None:
+        await self._delivery.failed_later(self._platform, sent_id, error)
+
+    async def moved(self, chat_id: str, new_id: str) -> None:
+        await self._store.write_or_fail(conversations.move_chat, self._platform, chat_id, new_id)
+
+    async def reachable(self, chat: Chat) -> None:
+        await self._store.write(
+            lambda db: outbox.release(db, conversations.ensure_chat(db, self._platform, chat))
+        )
+
+    def alive(self) -> None:
+        self._monitor.alive(self._platform)
+
+    def commands(self, language: str) -> Mapping[str, str]:
+        return self._intake.commands.summaries(choose_language(language))
+
+    def _may_answer(self, message: Incoming) -> bool:
+        """It refers to something that Sayso said, or may correct a request."""
+        if message.quote or meaning(message):
+            return True
+        chat = conversations.find_chat(self._store.db, self._platform, message.chat)
+        sending = outbox.next_part(self._store.db, chat) if chat and not message.press else None
+        return bool(sending and sending.kind == "request")

@@ -1,0 +1,180 @@
+"""Runs conversations side by side, and each one's turns in order."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+
+from sayso.agent.turns import Turns
+from sayso.api.adapters import Adapter
+from sayso.api.messages import Incoming
+from sayso.api.tools import Scope
+from sayso.api.wording import Words
+from sayso.chat.activity import Activity
+from sayso.chat.answers import command_in
+from sayso.chat.delivery import Delivery
+from sayso.chat.people import People
+from sayso.chat.starting import Starter, TurnInTheWay
+from sayso.gate.records import Stopping
+from sayso.store import Db, Event, Store, conversations, inbox, outbox, requests, transcript
+from sayso.store.conversations import Conversation
+from sayso.store.inbox import Waiting
+from sayso.store.lanes import Lanes
+from sayso.store.transcript import Turn
+from sayso.wording import say
+
+log = logging.getLogger(__name__)
+
+MOST_CRASHES = 3
+END_A_WAITING_TURN = ("new", "forget")
+
+
+class Runner:
+    def __init__(
+        self,
+        store: Store,
+        people: People,
+        adapters: Mapping[str, Adapter],
+        starter: Starter,
+        turns: Turns,
+        delivery: Delivery,
+    ) -> None:
+        self._store = store
+        self._people = people
+        self._adapters = adapters
+        self._starter = starter
+        self._turns = turns
+        self._delivery = delivery
+        self._ordered = Lanes(self._next_in_order)
+        self._at_once = Lanes(self._next_at_once)
+
+    def on_event(self, event: Event) -> None:
+        if event.topic == "stop":
+            self._ordered.interrupt(event.id)
+        elif event.topic == "work":
+            self._ordered.wake(event.id)
+            if inbox.waiting(self._store.db, event.id, "at_once", limit=1):
+                self._at_once.wake(event.id)
+
+    async def close(self) -> None:
+        await self._ordered.close()
+        await self._at_once.close()
+
+    async def _next_at_once(self, key: int) -> bool:
+        for head in inbox.waiting(self._store.db, key, "at_once", limit=1):
+            await self._take_up(conversations.get(self._store.db, key), head)
+            return True
+        return False
+
+    async def _next_in_order(self, key: int) -> bool:
+        db = self._store.db
+        turn = transcript.open_turn(db, key)
+        if turn and (turn.stopping or not requests.open_in(db, key)):
+            await self._work_on(conversations.get(db, key), turn)
+            return True
+        if turn:
+            return await self._while_waiting(conversations.get(db, key), turn)
+        for head in inbox.waiting(db, key, limit=1):
+            await self._take_up(conversations.get(db, key), head)
+            return True
+        return False
+
+    async def _while_waiting(self, conversation: Conversation, turn: Turn) -> bool:
+        """Commands pass a turn that waits for its person, unless they need a turn of their own."""
+        if not (head := next_command(self._store.db, conversation.id)):
+            return False
+        if _name_of(head) in END_A_WAITING_TURN:
+            await self._turns.end(turn, "stopped", "")
+            return True
+        with suppress(TurnInTheWay):
+            await self._take_up(conversation, head)
+            return True
+        if request := requests.open_in(self._store.db, conversation.id):
+            await self._store.write(
+                outbox.tell, conversation, say("waits_behind", code=request.code), key=waits_key(head)
+            )
+        return False
+
+    async def _take_up(self, conversation: Conversation, head: Waiting) -> None:
+        scope = self._people.scope(self._store.db, conversation)
+        if not scope or head.crashes >= MOST_CRASHES:
+            return await self._store.write(_set_aside, conversation, head, say("set_aside") if scope else "")
+        try:
+            if isinstance(head.body, Incoming) and head.body.attachments:
+                with self._activity(conversation).shown(head.body.message_id):
+                    return await self._starter.start(scope, conversation, head)
+            return await self._starter.start(scope, conversation, head)
+        except TurnInTheWay:
+            raise
+        except Exception as error:
+            log.exception("A message could not be taken up")
+            return await self._store.write(
+                _set_aside, conversation, head, say("internal_error", error=type(error).__name__)
+            )
+
+    async def _work_on(self, conversation: Conversation, turn: Turn) -> None:
+        """Until the turn ends or waits for its person."""
+        activity, db = self._activity(conversation), self._store.db
+        with activity.shown(turn.reply_to):
+            while turn.state == "open" and (turn.stopping or not requests.open_in(db, conversation.id)):
+                await self._step(self._people.scope(db, conversation), turn, activity)
+                turn = transcript.get_turn(db, turn.id)
+
+    async def _step(self, scope: Scope | None, turn: Turn, activity: Activity) -> None:
+        if turn.stopping or not scope:
+            return await self._turns.end(turn, "stopped", "")
+        if turn.crashes >= MOST_CRASHES:
+            return await self._turns.end(turn, "failed", say("set_aside"))
+        try:
+            return await self._turns.step(scope, turn, activity.on_text)
+        except Stopping:
+            return None
+        except Exception as error:
+            log.exception("A turn failed")
+            return await self._turns.end(turn, "failed", say("internal_error", error=type(error).__name__))
+
+    def _activity(self, conversation: Conversation) -> Activity:
+        adapter = self._adapters.get(conversation.platform)
+        return Activity(self._store, self._delivery, self._turns.redactor, adapter, conversation)
+
+
+def next_command(db: Db, conversation: int) -> Waiting | None:
+    return next(filter(_name_of, inbox.waiting(db, conversation)), None)
+
+
+def waits_key(command: Waiting) -> str:
+    return f"waits:{command.id}"
+
+
+def _name_of(waiting: Waiting) -> str:
+    command = isinstance(waiting.body, Incoming) and command_in(waiting.body)
+    return command[0] if command else ""
+
+
+def _set_aside(db: Db, conversation: Conversation, head: Waiting, why: Words) -> None:
+    if inbox.take(db, conversation.id, [head]) and why:
+        outbox.tell(db, conversation, why)
+
+
+def resume(db: Db) -> None:
+    """Pick up where the last run left off. If it crashed, count that against whatever it had in hand."""
+    crashed = db.fact("running") == "yes"
+    db.note("running", "yes")
+    for request in requests.all_open(db):
+        if request.kind == "live":
+            requests.close(db, request, "void")
+    for conversation in conversations.with_work(db):
+        turn = transcript.open_turn(db, conversation)
+        if crashed and turn and not requests.open_in(db, conversation):
+            db.update("turns", turn.id, crashes=turn.crashes + 1)
+        lanes: list[inbox.Lane] = ["at_once"] if turn else ["at_once", "ordered"]
+        for head in (
+            head for lane in lanes if crashed for head in inbox.waiting(db, conversation, lane, limit=1)
+        ):
+            db.update("inbox", head.id, crashes=head.crashes + 1)
+        db.emit("work", conversation)
+    for chat in outbox.chats_with_unsent(db):
+        db.emit("outbox", chat)
+
+
+def note_clean_stop(db: Db) -> None:
+    db.note("running", "no")

@@ -1,0 +1,164 @@
+"""Takes what waits at the head of a conversation's queue, and begins a turn with it or answers it."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from sayso.api.adapters import Adapter
+from sayso.api.errors import SaysoError
+from sayso.api.messages import Incoming
+from sayso.api.models import ToolCall
+from sayso.api.tools import Scope
+from sayso.chat.answers import command_in
+from sayso.chat.commands import Commands, Effect, Onward
+from sayso.chat.composing import Composer, read_attachments, stamp
+from sayso.config import Config
+from sayso.gate.records import Records
+from sayso.media.description import Description
+from sayso.media.pipeline import Media
+from sayso.screening import Redactor
+from sayso.store import Db, Event, Store, conversations, inbox, outbox, transcript
+from sayso.store.conversations import Conversation
+from sayso.store.inbox import Errand, Waiting
+
+MOST_GATHERED = 30
+
+Diversion = Callable[[Db, Conversation, Description], bool]
+"""May take a file that came without words, in place of the model."""
+
+
+class TurnInTheWay(Exception):
+    """A command wants to make a call, but the conversation's turn is still open."""
+
+
+@dataclass
+class Starter:
+    config: Config
+    store: Store
+    adapters: Mapping[str, Adapter]
+    commands: Commands
+    media: Media
+    redactor: Redactor
+    diversion: Diversion | None = None
+
+    async def start(self, scope: Scope, conversation: Conversation, head: Waiting) -> None:
+        if isinstance(head.body, Errand):
+            return await self.store.write(self._begin_errand, scope, conversation, head, head.body)
+        if command := command_in(head.body):
+            try:
+                effect = await self.commands.prepare(scope, *command)
+            except SaysoError as error:
+                effect = _replying(error)
+            return await self.store.write(self._run_command, scope, conversation, head, effect)
+        group = await self._gather(conversation, head)
+        messages = [it.body for it in group if isinstance(it.body, Incoming)]
+        adapter = self.adapters.get(conversation.platform)
+        files = await read_attachments(self.media, adapter, scope, messages) if head.body.attachments else []
+
+        def take(db: Db) -> None:
+            if inbox.take(db, conversation.id, group):
+                self._begin(db, scope, conversation, messages, files, head.received_at)
+
+        return await self.store.write(take)
+
+    async def _gather(self, conversation: Conversation, head: Waiting) -> list[Waiting]:
+        """An attachment waits a moment for more of them, and for a question that follows."""
+        group, complete = _leading_group([head])
+        while not complete:
+            waiting = inbox.waiting(self.store.db, conversation.id, limit=MOST_GATHERED) or [head]
+            group, complete = _leading_group(waiting)
+            left = group[-1].received_at + self.config.media.wait - time.time()
+            if complete or left <= 0 or len(group) == MOST_GATHERED:
+                break
+            await self.store.next_event(Event("work", conversation.id), within=left)
+        return group
+
+    def _begin(
+        self,
+        db: Db,
+        scope: Scope,
+        conversation: Conversation,
+        messages: list[Incoming],
+        files: list[Description],
+        received_at: float,
+    ) -> None:
+        wordless = not any(message.text.strip() for message in messages)
+        if (
+            wordless
+            and len(files) == 1
+            and self.diversion
+            and scope.person.role != "guest"
+            and self.diversion(db, conversation, files[0])
+        ):
+            return
+        composer = Composer(db, Records(conversation, self.redactor), self.config.agent.max_output)
+        text = composer.compose(messages, files)
+        if files and wordless and not any(file.file for file in files):
+            return  # Nothing could be read, the person has been told why, and they asked nothing.
+        turn = transcript.begin_turn(db, conversation.id, received_at, reply_to=messages[-1].message_id)
+        written = messages[-1].sent_at or received_at
+        transcript.add_entry(
+            db,
+            conversation.id,
+            turn,
+            "user",
+            f"{stamp(written, scope.person.timezone)}\n{text}",
+            composer.taint,
+        )
+
+    def _begin_errand(
+        self, db: Db, scope: Scope, conversation: Conversation, head: Waiting, errand: Errand
+    ) -> None:
+        if not inbox.take(db, conversation.id, [head]):
+            return
+        conversations.start_afresh(db, conversation.id)
+        direct = isinstance(errand.task, ToolCall)
+        turn = transcript.begin_turn(
+            db, conversation.id, head.received_at, errand=head.uid, direct=direct, quiet=errand.quiet
+        )
+        if isinstance(errand.task, ToolCall):
+            _add_direct_call(db, conversation, turn, errand.task, errand.taint)
+        else:
+            text = f"{stamp(time.time(), scope.person.timezone)}\n{errand.task}"
+            transcript.add_entry(db, conversation.id, turn, "user", text, errand.taint)
+
+    def _run_command(
+        self, db: Db, scope: Scope, conversation: Conversation, head: Waiting, effect: Effect
+    ) -> None:
+        message = head.body
+        assert isinstance(message, Incoming)
+        if not inbox.take(db, conversation.id, [head]):
+            return
+        reply = effect(db)
+        if isinstance(reply, ToolCall | Onward) and transcript.open_turn(db, conversation.id):
+            raise TurnInTheWay
+        if isinstance(reply, Onward):
+            self._begin(db, scope, conversation, [replace(message, text=reply.text)], [], head.received_at)
+        elif isinstance(reply, ToolCall):
+            turn = transcript.begin_turn(
+                db, conversation.id, head.received_at, reply_to=message.message_id, direct=True
+            )
+            transcript.add_entry(db, conversation.id, turn, "user", self.redactor.own(message.text))
+            _add_direct_call(db, conversation, turn, reply, 0)
+        elif reply:
+            outbox.tell(db, conversation, reply, reply_to=message.message_id)
+
+
+def _add_direct_call(db: Db, conversation: Conversation, turn: int, call: ToolCall, taint: int) -> None:
+    transcript.add_call(
+        db, turn, transcript.add_entry(db, conversation.id, turn, "assistant", "", taint), call
+    )
+
+
+def _replying(error: SaysoError) -> Effect:
+    return lambda _: error.reason
+
+
+def _leading_group(waiting: list[Waiting]) -> tuple[list[Waiting], bool]:
+    """The attachments at the head of a queue and the text that ends them, and whether nothing more can join."""
+    for index, it in enumerate(waiting):
+        if not isinstance(it.body, Incoming) or command_in(it.body):
+            return waiting[: max(index, 1)], True
+        if not it.body.attachments:
+            return waiting[: index + 1], True
+    return waiting, False

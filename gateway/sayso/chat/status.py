@@ -1,0 +1,83 @@
+"""The gateway's state as `sayso status` and /status give it."""
+
+import time
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from sayso.api.views import Health, Status, Traffic
+from sayso.api.wording import Words
+from sayso.store import Db
+from sayso.wording import say
+
+FACT = "vitals"
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """What only the running process knows. It leaves a copy in the store for `sayso status`."""
+
+    model: str = ""
+    sandbox_problem: str = ""
+    health: tuple[Health, ...] = ()
+
+
+def stored_vitals(db: Db) -> Vitals:
+    return TypeAdapter(Vitals).validate_json(db.fact(FACT) or "{}")
+
+
+def status(db: Db, vitals: Vitals, *, running: bool) -> Status:
+    waiting = (
+        "SELECT count(*) FROM parts CROSS JOIN chats ON chats.id = chat WHERE state = 'waiting' AND held = ?"
+    )
+    new = "SELECT count(*) FROM outbox CROSS JOIN chats ON chats.id = chat WHERE NOT laid_out AND held = ?"
+    unsent, held = (db.value(waiting, flag) + db.value(new, flag) for flag in (False, True))
+    return Status(
+        running,
+        vitals.model,
+        vitals.sandbox_problem,
+        vitals.health,
+        queued=db.value("SELECT count(*) FROM inbox INDEXED BY inbox_waiting WHERE lane IS NOT NULL"),
+        turns=db.value("SELECT count(*) FROM turns WHERE state = 'open'"),
+        unsent=unsent,
+        undelivered=held + db.value("SELECT count(*) FROM parts WHERE state = 'failed'"),
+        open_requests=db.value("SELECT count(*) FROM requests WHERE state = 'open'"),
+        missions=db.value("SELECT count(*) FROM missions WHERE state IN ('running', 'paused')"),
+    )
+
+
+def status_lines(it: Status) -> list[Words]:
+    sandbox = (
+        say("status_no_sandbox", problem=it.sandbox_problem) if it.sandbox_problem else say("status_sandbox")
+    )
+    shown = [health for health in it.health if health.kind == "adapter" or health.problem]
+    return [
+        say("status_model", model=it.model),
+        sandbox,
+        *map(_health_line, shown),
+        say("status_queues", queued=it.queued, turns=it.turns, unsent=it.unsent, undelivered=it.undelivered),
+        say("status_open", requests=it.open_requests, missions=it.missions),
+    ]
+
+
+def traffic(db: Db, since: float) -> list[Traffic]:
+    sql = """SELECT CAST(received_at / 3600 AS INTEGER) * 3600, platform, count(*), avg(ended_at - received_at)
+        FROM turns JOIN conversations ON conversations.id = conversation JOIN chats ON chats.id = chat
+        WHERE received_at >= ? AND name = '' GROUP BY 1, 2 ORDER BY 1, 2"""
+    return [Traffic(*row) for row in db.rows(sql, since)]
+
+
+def _health_line(health: Health) -> Words:
+    last = say("ago", age=age(health.last_success)) if health.last_success else say("never")
+    if health.kind != "adapter":
+        return say("health_broken", name=health.name, problem=health.problem)
+    key = "health_failing" if health.problem else "health_fine" if health.last_success else "health_starting"
+    return say(key, name=health.name, last=last, problem=health.problem)
+
+
+def age(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    size, unit = next(
+        (it for it in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= 2 * it[0]), (1, "s")
+    )
+    return f"{seconds // size:.0f} {unit}"

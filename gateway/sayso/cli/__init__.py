@@ -1,0 +1,23 @@
+"""The `sayso` command."""
+
+import sys
+
+from sayso.cli import audit, classify, image, plugins, run, status
+from sayso.cli.builder import Builder
+from sayso.registry import Registry
+
+DEFAULT_COMMAND = "chat"
+
+
+def main() -> None:
+    registry = Registry()
+    builder = Builder(registry)
+    for module in run, status, classify, image, audit, plugins:
+        module.add_commands(builder.for_core())
+    for it in registry.installed:
+        if it.module:
+            registry.call(it, "sayso_cli", cli=builder.for_plugin(it))
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0].startswith("--config"):
+        arguments.insert(0, DEFAULT_COMMAND)
+    builder.build()(arguments, prog_name="sayso")

@@ -1,0 +1,31 @@
+"""`sayso status`"""
+
+from dataclasses import replace
+
+from sayso.api.plugins import Cli
+from sayso.cli.options import AsJson
+from sayso.cli.session import CliSession
+from sayso.wording import say
+
+
+def add_commands(cli: Cli) -> None:
+    cli.command("status")(status)
+
+
+def status(session: CliSession, as_json: AsJson = False) -> None:
+    """Show each adapter's health, the queues, open requests and missions."""
+    from sayso.chat import status as state
+    from sayso.store import lock
+
+    with session.store() as store:
+        running = lock.is_served(store.folder)
+        vitals = state.stored_vitals(store.db)
+        if not running:
+            now = session.parts.vitals()
+            vitals = replace(now, health=(*(it for it in vitals.health if it.kind == "adapter"), *now.health))
+        found = state.status(store.db, vitals, running=running)
+    if as_json:
+        return session.print_json(found)
+    for line in say("status_running" if running else "status_stopped"), *state.status_lines(found):
+        session.say(line)
+    return None
