@@ -1,0 +1,138 @@
+"""Tools for a model that knows none: each answer is held to a JSON schema, as a call or a reply. Pure."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic_core import from_json
+
+from sayso import Message, Prompt, ToolCall, ToolSchema
+
+RULES = """\
+Answer with one JSON object.
+To use a tool: {"name": "TOOL", "arguments": {...}}
+To talk to the user: {"reply": "..."}
+Use a tool only to look at or change something on the computer. Once <tool_output> shows the result, reply."""
+
+EXAMPLES: tuple[tuple[Message, ...], ...] = (
+    (
+        Message("user", "What is in docs/plan.md?"),
+        Message("assistant", "", (ToolCall("read_file", {"path": "docs/plan.md"}),)),
+        Message("tool", "<tool_output>\nPaint the fence.\n</tool_output>"),
+        Message("assistant", "It says: Paint the fence."),
+    ),
+    (
+        Message("user", "Remove old.log"),
+        Message("assistant", "", (ToolCall("delete_file", {"path": "old.log"}),)),
+        Message("tool", "<tool_output>\nDeleted old.log.\n</tool_output>"),
+        Message("assistant", "I deleted old.log."),
+    ),
+    (
+        Message("user", '[Image: PNG, 800x600, 40 KB] OCR: "Gate B7 Boarding 09:40" Caption: Which gate?'),
+        Message("assistant", "Your gate is B7."),
+    ),
+    (Message("user", "What is the capital of Peru?"), Message("assistant", "Lima.")),
+)
+
+
+def rewrite(prompt: Prompt) -> Prompt:
+    """The same request without tools. What it adds depends only on the tools, so the prefix stays cached."""
+    system = [it.content for it in prompt.messages if it.role == "system"]
+    rest = [it for it in prompt.messages if it.role != "system"]
+    messages = Message("system", "\n".join([*system, _instructions(prompt)])), *_history(rest)
+    return replace(prompt, messages=messages, tools=(), indexed=(), schema=_schema(prompt))
+
+
+@dataclass
+class Answer:
+    """Reads an answer as it comes in. A reply is passed on in pieces, a call once it is whole."""
+
+    raw: str = ""
+    passed_on: int = 0
+
+    def add(self, piece: str) -> str:
+        self.raw += piece
+        fresh = (self._reply() or "")[self.passed_on :]
+        self.passed_on += len(fresh)
+        return fresh
+
+    def rest(self) -> str | ToolCall:
+        """The call, if it is one. What fits neither form is left to the core, which corrects the model."""
+        with suppress(ValueError):
+            match from_json(self.raw):
+                case {"name": str(name), "arguments": dict(arguments)}:
+                    return ToolCall(name, arguments)
+        return self.raw if self._reply() is None and not self.passed_on else ""
+
+    def _reply(self) -> str | None:
+        with suppress(ValueError):
+            match from_json(self.raw, allow_partial="trailing-strings"):
+                case {"reply": str(reply)}:
+                    return reply
+        return None
+
+
+def _instructions(prompt: Prompt) -> str:
+    offered = {tool.name for tool in prompt.tools + prompt.indexed}
+    examples = (
+        f"{'User' if message.role == 'user' else 'You'}: {message.content}"
+        for example in EXAMPLES
+        if all(call.name in offered for message in example for call in message.calls)
+        for message in _history(example)
+    )
+    tools = (f"{_signature(tool)}: {tool.description}" for tool in prompt.tools)
+    return "\n".join(["Tools:", *tools, RULES, "Examples:", *examples])
+
+
+def _signature(tool: ToolSchema) -> str:
+    required = tool.parameters.get("required", ())
+    names = (name if name in required else f"{name}?" for name in tool.parameters.get("properties", {}))
+    return f"{tool.name}({', '.join(names)})"
+
+
+def _history(messages: Sequence[Message]) -> Iterator[Message]:
+    """Earlier answers in the form that is asked for now: one call at a time, each followed by its result."""
+    calls: Iterator[ToolCall] = iter(())
+    for message in messages:
+        if message.calls:
+            calls = iter(message.calls)
+        elif message.role == "assistant":
+            yield _answer(reply=message.content)
+        else:
+            if message.role == "tool" and (call := next(calls, None)):
+                yield _answer(name=call.name, arguments=dict(call.arguments))
+            yield Message("user", message.content)
+
+
+def _answer(**fields: object) -> Message:
+    return Message("assistant", json.dumps(fields, ensure_ascii=False))
+
+
+def _schema(prompt: Prompt) -> dict[str, Any]:
+    """Indexed tools share one branch; the core checks their arguments."""
+    branches = [_object(reply={"type": "string"})]
+    branches += [_object(name={"const": it.name}, arguments=_arguments(it)) for it in prompt.tools]
+    if prompt.indexed:
+        branches.append(
+            _object(name={"enum": [it.name for it in prompt.indexed]}, arguments={"type": "object"})
+        )
+    return {"anyOf": branches}
+
+
+def _object(**properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {"properties": properties, "required": list(properties)}
+
+
+def _arguments(tool: ToolSchema) -> dict[str, Any]:
+    properties = {name: _shape(it) for name, it in tool.parameters.get("properties", {}).items()}
+    return {"properties": properties, "required": list(tool.parameters.get("required", ()))}
+
+
+def _shape(described: object) -> dict[str, Any]:
+    """Only what any grammar can enforce: a reference or a pattern could make the whole schema fail."""
+    if not isinstance(described, Mapping):
+        return {}
+    shape = {key: described[key] for key in ("type", "enum") if key in described}
+    return shape | ({"items": _shape(described["items"])} if "items" in described else {})
