@@ -1,0 +1,126 @@
+"""Translates between WhatsApp and the core."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Sequence
+from functools import partial
+from typing import Any
+
+from sayso import Attachment, Chat, Inbox, Part, Request, RetryLater, SendError, Sink
+from sayso_whatsapp import approval, files, markup
+from sayso_whatsapp.correspondents import Correspondent, Correspondents
+from sayso_whatsapp.failures import TooFast
+from sayso_whatsapp.graph import Graph
+from sayso_whatsapp.settings import WhatsAppSettings
+from sayso_whatsapp.updates import Failed, read_updates
+from sayso_whatsapp.webhook import listening
+
+log = logging.getLogger(__name__)
+
+LONGEST_THROTTLE = 64
+
+
+class WhatsAppAdapter:
+    name = "whatsapp"
+    typing_delay = 0.5
+    typing_interval = 20.0
+
+    def __init__(self, settings: WhatsAppSettings) -> None:
+        self._settings = settings
+        self._graph = Graph(settings)
+        self._people = Correspondents()
+        self._asides: set[asyncio.Future[object]] = set()
+
+    async def run(self, inbox: Inbox) -> None:
+        try:
+            async with listening(self._settings.listen, self._graph, partial(self._store, inbox)):
+                inbox.alive()
+                await asyncio.Event().wait()
+        except asyncio.CancelledError:  # After a mere failure, sending goes on.
+            for task in self._asides:
+                task.cancel()
+            await self._graph.aclose()
+            raise
+
+    def fits(self, markdown: str) -> bool:
+        return markup.fits(markdown)
+
+    def format_approval(self, request: Request) -> Sequence[Part]:
+        return approval.format_approval(request)
+
+    async def send(self, chat: Chat, part: Part) -> str:
+        person, started = self._people[chat.id], self._people.now()
+        if person.unread:  # Only now, since a stranger is to get no sign of life.
+            self._aside("A read receipt", self._graph.mark_read(person.unread))
+            person.unread = ""
+        try:
+            sent_id = await self._graph.send(chat.id, *await self._content(part), part.reply_to)
+        except TooFast as error:
+            person.throttled += 1
+            raise RetryLater(error.reason, delay=min(4 ** (person.throttled - 1), LONGEST_THROTTLE)) from None
+        except RetryLater as error:
+            raise self._if_window_closed(error, person if person.wrote < started else None) from None
+        person.throttled = 0
+        self._people.note_sent(sent_id, chat.id, started)
+        return sent_id
+
+    async def typing(self, chat: Chat, message_id: str) -> None:
+        """This also marks the message as read."""
+        if message_id:
+            await self._graph.show_typing(message_id)
+            if (person := self._people[chat.id]).unread == message_id:
+                person.unread = ""
+
+    async def download(self, file: Attachment, into: Sink) -> None:
+        await self._graph.download(file.id, into)
+
+    async def _content(self, part: Part) -> tuple[str, dict[str, Any]]:
+        if part.file:
+            upload = await asyncio.to_thread(files.prepare, part.file)
+            media = {"id": await self._graph.upload(part.file.name, upload.data, upload.content_type)}
+            return (
+                ("image", media) if upload.is_picture else ("document", media | {"filename": part.file.name})
+            )
+        body = part.native or (markup.from_markdown if part.markdown else markup.literal)(part.text)
+        if part.choices:
+            return "interactive", approval.with_buttons(body, part)
+        return "text", {"body": body, "preview_url": False}
+
+    async def _store(self, inbox: Inbox, body: object) -> None:
+        """Failures come first, so that a message in the same batch releases what they hold back."""
+        updates = read_updates(body, self._settings.phone_id)
+        for message in updates.messages:
+            self._people.note_incoming(message)
+        await asyncio.gather(*(self._report(inbox, failed) for failed in updates.failures))
+        await inbox.accept(updates.messages)
+        inbox.alive()
+
+    async def _report(self, inbox: Inbox, failed: Failed) -> None:
+        silent = self._people.still_silent(failed.sent_id, failed.recipient)
+        await inbox.failed(failed.sent_id, self._if_window_closed(failed.error, silent))
+
+    def _if_window_closed(self, error: SendError, silent: Correspondent | None) -> SendError:
+        """Send the template, once. For someone who has written in the meantime, nothing need be held."""
+        if not (isinstance(error, RetryLater) and error.until_contact):
+            return error
+        if not silent:
+            return RetryLater(error.reason, delay=0.1)
+        if self._settings.template and not silent.nudged:
+            silent.nudged = True
+            template = {
+                "name": self._settings.template,
+                "language": {"code": self._settings.template_language},
+            }
+            self._aside("The template", self._graph.send(silent.account, "template", template))
+        return error
+
+    def _aside(self, what: str, call: Awaitable[object]) -> None:
+        """Make a call that no reply should wait for."""
+
+        def note(task: asyncio.Future[object]) -> None:
+            self._asides.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                log.warning("%s could not be sent.", what, exc_info=error)
+
+        self._asides.add(task := asyncio.ensure_future(call))
+        task.add_done_callback(note)

@@ -1,0 +1,62 @@
+"""Who has written since what was sent: for read receipts, and for Meta's 24-hour window."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from itertools import count
+from typing import TypeVar
+
+from sayso import Incoming
+
+T = TypeVar("T")
+
+MOST_REMEMBERED = 10_000
+
+
+@dataclass
+class Correspondent:
+    account: str
+    wrote: int = 0
+    """When they last wrote, by the `Correspondents`' count."""
+    unread: str = ""
+    nudged: bool = False
+    """They have had the template since."""
+    throttled: int = 0
+    """How many sends running were refused as too fast."""
+
+
+class Correspondents:
+    """Kept in memory: a restart costs at most a read receipt, or sends the template once more."""
+
+    def __init__(self) -> None:
+        self._clock = count(1)
+        self._people: OrderedDict[str, Correspondent] = OrderedDict()
+        self._sent: OrderedDict[str, tuple[str, int]] = OrderedDict()
+
+    def __getitem__(self, account: str) -> Correspondent:
+        return _keep(self._people, account, self._people.get(account) or Correspondent(account))
+
+    def now(self) -> int:
+        return next(self._clock)
+
+    def note_incoming(self, message: Incoming) -> None:
+        person = self[message.chat.id]
+        person.wrote, person.nudged = self.now(), False
+        person.unread = person.unread if message.reaction else message.message_id
+        for alias in message.sender.aliases:
+            _keep(self._people, alias, person)
+
+    def note_sent(self, sent_id: str, account: str, started: int) -> None:
+        _keep(self._sent, sent_id, (account, started))
+
+    def still_silent(self, sent_id: str, recipient: str) -> Correspondent | None:
+        """The recipient of a message, unless they have written since it was sent."""
+        account, started = self._sent.get(sent_id) or (recipient, self.now())
+        return person if (person := self[account]).wrote < started else None
+
+
+def _keep(recent: OrderedDict[str, T], key: str, value: T) -> T:
+    recent[key] = value
+    recent.move_to_end(key)
+    if len(recent) > MOST_REMEMBERED:
+        recent.popitem(last=False)
+    return value

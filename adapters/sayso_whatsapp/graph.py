@@ -1,0 +1,103 @@
+"""Meta's Graph API, through pywa. Every failure leaves as one of the core's errors."""
+
+import hmac
+from collections.abc import Awaitable
+from contextlib import aclosing
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pywa_async.client import WhatsApp
+from pywa_async.errors import WhatsAppError
+
+from sayso import RetryLater, SendError, Sink, Unreadable
+from sayso_whatsapp.failures import failure
+from sayso_whatsapp.settings import USER_ID, WhatsAppSettings, say
+
+T = TypeVar("T")
+
+TIMEOUT = httpx.Timeout(15, write=60)
+
+
+class Graph:
+    """It uses pywa's `api` layer, since the one above takes a user id with letters for a group."""
+
+    def __init__(self, settings: WhatsAppSettings) -> None:
+        self._settings = settings
+        self._http = httpx.AsyncClient(timeout=TIMEOUT)
+        self._client = WhatsApp(
+            settings.phone_id,
+            settings.token.get_secret_value(),
+            session=self._http,
+            app_secret=settings.app_secret.get_secret_value(),
+            verify_token=settings.verify_token.get_secret_value(),
+        )
+        self._http.base_url = httpx.URL(settings.api_url + self._http.base_url.path)  # pywa has just set it.
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def passes_challenge(self, token: str | None) -> bool:
+        _, status = await self._client.webhook_challenge_handler(token, "")
+        return status == 200
+
+    async def is_signed(self, body: bytes, signature: str) -> bool:
+        return signature.isascii() and not await self._client.webhook_update_validator(body, signature)
+
+    async def send(self, account: str, kind: str, content: dict[str, Any], reply_to: str = "") -> str:
+        by_id = USER_ID.fullmatch(account)
+        sending = self._client.api.send_message(
+            sender=self._settings.phone_id,
+            to=None if by_id else account,
+            recipient=account if by_id else None,
+            recipient_type="individual",
+            typ=kind,
+            msg=content,
+            reply_to_message_id=reply_to or None,
+        )
+        return str((await self._answer(sending))["messages"][0]["id"])
+
+    async def upload(self, name: str, data: bytes, content_type: str) -> str:
+        uploading = self._client.api.upload_media(self._settings.phone_id, data, content_type, name)
+        return (await self._answer(uploading))["id"]
+
+    async def download(self, media_id: str, into: Sink) -> None:
+        """The address is asked for anew, since one lasts only five minutes."""
+        try:
+            found = await self._answer(self._client.api.get_media_url(quote(media_id, safe="")))
+            async with aclosing(self._client.stream_media(found["url"])) as chunks:
+                async for chunk in chunks:
+                    into.write(chunk)
+        except (SendError, httpx.HTTPError) as error:
+            raise Unreadable(say("download_failed")) from error
+
+    async def mark_read(self, message_id: str) -> None:
+        await self._answer(self._client.mark_message_as_read(message_id))
+
+    async def show_typing(self, message_id: str) -> None:
+        await self._answer(self._client.indicate_typing(message_id))
+
+    async def number(self) -> str:
+        """The number that people write to, as Meta displays it."""
+        asking = self._client.api.get_business_phone_number(
+            self._settings.phone_id, ("display_phone_number",)
+        )
+        return str((await self._answer(asking))["display_phone_number"])
+
+    async def try_token(self, *, with_secret: bool = False) -> None:
+        """Meta refuses a request whose proof was made with the wrong app secret."""
+        token, secret = (it.get_secret_value() for it in (self._settings.token, self._settings.app_secret))
+        proof = {"appsecret_proof": hmac.new(secret.encode(), token.encode(), "sha256").hexdigest()}
+        await self._answer(
+            self._client.api.send_raw_request("GET", "/me", params=proof if with_secret else {})
+        )
+
+    async def _answer(self, call: Awaitable[T]) -> T:
+        """pywa's errors are frozen, which breaks context managers, so none is let out, even as a cause."""
+        try:
+            return await call
+        except WhatsAppError as error:
+            problem = failure(error.code, error.message, error.subcode)
+        except (httpx.HTTPError, ValueError) as error:
+            problem = RetryLater(say("no_answer", url=self._settings.api_url, error=type(error).__name__))
+        raise problem

@@ -1,0 +1,5 @@
+from sayso.testing import AdapterConformance
+
+
+class TestWhatsApp(AdapterConformance):
+    patience = 10
