@@ -1,0 +1,5 @@
+from sayso.testing import AdapterConformance
+
+
+class TestSignal(AdapterConformance):
+    patience = 10
