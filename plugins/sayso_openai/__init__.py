@@ -1,0 +1,37 @@
+"""The model provider `openai`, for vLLM, llama.cpp, LM Studio and other servers with that API."""
+
+from sayso import Finding, Interview, Manifest, Model, Plugin, Provider, Settings, Wording, hookimpl
+
+PROVIDER = "openai"
+
+say = Wording(__name__)
+
+
+@hookimpl
+def sayso_manifest() -> Manifest:
+    return Manifest(say("summary"), setup=_setup, check=_check)
+
+
+@hookimpl
+def sayso_models(plugin: Plugin[Settings]) -> list[Provider]:
+    def connect() -> Model:
+        from sayso_openai.model import OpenAIModel
+
+        return OpenAIModel(plugin.core.model)
+
+    return [Provider(PROVIDER, connect)]
+
+
+async def _setup(interview: Interview) -> None:
+    if interview.value("model.provider") == PROVIDER:
+        from sayso_openai.checks import setup
+
+        await setup(interview)
+
+
+async def _check(plugin: Plugin[Settings]) -> list[Finding]:
+    if plugin.core.model.provider != PROVIDER:
+        return []
+    from sayso_openai.checks import check
+
+    return await check(plugin.core.model)

@@ -1,0 +1,113 @@
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso import Message, Prompt, ToolCall, ToolSchema
+from sayso.testing import call
+from sayso_ollama.constrained import Answer, rewrite
+from tests.servers.ollama import MODEL, WITHOUT_TOOLS, Raw
+
+
+@pytest.fixture(autouse=True)
+def without_tools(server):
+    server.models[MODEL] = WITHOUT_TOOLS
+
+
+async def test_a_file_is_deleted_through_the_schema(owner, server):
+    (file := owner.gateway.workspace / "draft.txt").write_text("x")
+    server.will(call("delete_file", path="draft.txt"), ['It is "', 'gone".'])
+    await owner.say("Delete draft.txt")
+    assert 'It is "gone".' in await owner.say(f"/approve {owner.request.code}")
+    assert not file.exists()
+    assert server.paths == ["/api/show", "/api/chat", "/api/chat"]
+
+
+async def test_the_history_is_in_the_form_that_is_asked_for(owner, server):
+    server.will([call("shout", text="ä")], "Done.")
+    await owner.say("Shout")
+    await owner.say("Thanks")
+    *_, called, result, replied, _ = server.requests[-1]["messages"]
+    assert called == {"role": "assistant", "content": '{"name": "shout", "arguments": {"text": "ä"}}'}
+    assert result == {"role": "user", "content": "<tool_output>\nÄ\n</tool_output>"}
+    assert replied == {"role": "assistant", "content": '{"reply": "Done."}'}
+
+
+async def test_each_request_starts_with_the_one_before(owner, server):
+    server.will(call("list_dir", path="."))
+    await owner.say("Look")
+    await owner.say("Thanks")
+    assert len(server.requests) == 3
+    for earlier, later in pairwise(it["messages"] for it in server.requests):
+        assert later[: len(earlier)] == earlier
+
+
+async def test_the_schema_allows_every_tool_and_the_prompt_stays_small(owner, server):
+    await owner.say("hello")
+    (request,) = server.requests
+    names = [it["properties"]["name"] for it in request["format"]["anyOf"] if "name" in it["properties"]]
+    allowed = {name for it in names for name in it.get("enum") or [it["const"]]}
+    assert allowed == {tool.name for tool in owner.gateway.parts.toolbox}
+    assert len(json.dumps(request["messages"])) < 6000
+
+
+async def test_a_server_that_hides_its_models_is_found_out_once(owner, server):
+    server.shows = False
+    assert [await owner.say("a"), await owner.say("b")] == ["Echo: a", "Echo: b"]
+    assert ["format" in it for it in server.requests] == [False, True, True]
+    assert server.paths.count("/api/show") == 1
+
+
+async def test_a_guest_talks_without_a_schema(owner, server):
+    assert await owner.gateway.user("guest").say("Hi") == "Echo: Hi"
+    assert "format" not in server.requests[0]
+
+
+async def test_an_answer_that_ignores_the_schema_is_not_lost(owner, server):
+    server.will([Raw("Just "), Raw("words.")])
+    assert await owner.say("Hi") == "Just words."
+
+
+def test_examples_use_only_tools_that_are_on_offer():
+    prompt = Prompt((Message("user", "Hi"),), (ToolSchema("read_file", "Read.", {}),))
+    system = rewrite(prompt).messages[0].content
+    assert '"name": "read_file"' in system
+    assert "delete_file" not in system
+
+
+def test_several_calls_are_each_followed_by_their_result():
+    turn = Message("assistant", "", (call("a"), call("b"))), Message("tool", "1"), Message("tool", "2")
+    _, *history = rewrite(Prompt(turn, (ToolSchema("a", "", {}),))).messages
+    assert [it.content for it in history] == [
+        '{"name": "a", "arguments": {}}',
+        "1",
+        '{"name": "b", "arguments": {}}',
+        "2",
+    ]
+
+
+def test_a_reply_is_passed_on_as_it_comes():
+    answer = Answer()
+    assert [answer.add(it) for it in ('{"re', 'ply": "Go', "od\\", 'n day"', "}")] == [
+        "",
+        "Go",
+        "od",
+        "\n day",
+        "",
+    ]
+
+
+@given(st.text(), st.booleans(), st.integers(1, 7))
+def test_a_reply_survives_any_split(reply, escaped, size):
+    raw, answer = json.dumps({"reply": reply}, ensure_ascii=escaped), Answer()
+    pieces = [answer.add(raw[at : at + size]) for at in range(0, len(raw), size)]
+    assert "".join(pieces) + answer.rest() == reply
+
+
+@given(st.dictionaries(st.sampled_from(["reply", "path"]), st.text()))
+def test_nothing_of_a_call_is_shown(arguments):
+    answer = Answer()
+    assert not any(answer.add(it) for it in json.dumps({"name": "note", "arguments": arguments}))
+    assert answer.rest() == ToolCall("note", arguments)
