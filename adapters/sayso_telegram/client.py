@@ -1,0 +1,176 @@
+"""The connection to the Bot API. aiogram's errors end here, and become the core's three kinds."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from aiogram import Bot
+from aiogram import exceptions as errors
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.methods import GetFile, Response, TelegramMethod
+from aiogram.types import Update
+from aiohttp import ClientError, ClientResponseError
+from pydantic import ValidationError
+
+from sayso import NeedsOperator, RetryLater, SendError, Sink, Undeliverable, Unreadable
+from sayso_telegram.settings import say
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+TIMEOUT = 10
+TRANSFER_TIMEOUT = 290
+AT_ONCE = 64  # calls; the poll is not counted, so that it never waits for a connection
+DOWNLOAD_ATTEMPTS = 3
+UPDATES = [
+    "message",
+    "edited_message",
+    "callback_query",
+    "message_reaction",
+    "stopped_message_generation",
+]
+
+
+class Rejected(Undeliverable):
+    """Telegram found fault with the request itself."""
+
+    def __init__(self, description: str) -> None:
+        super().__init__(say("refused", reason=description))
+        self.description = description
+
+
+class Moved(Undeliverable):
+    """The group has become a supergroup."""
+
+    def __init__(self, new_id: int) -> None:
+        super().__init__(say("moved"))
+        self.new_id = str(new_id)
+
+
+class Client:
+    def __init__(self, token: str, api_url: str) -> None:
+        self._session = _Session(api=TelegramAPIServer.from_base(api_url), limit=0)
+        self._bot = Bot(token, self._session)
+        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._users = 0
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        """Connections stay open until their last user leaves, so a failed poll cuts off no send."""
+        self._users += 1
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                await self._session.close()
+
+    async def call(self, method: TelegramMethod[T], timeout: int = TIMEOUT) -> T:
+        """One attempt. Raises a `SendError`."""
+        async with self.connected(), self._slots:
+            try:
+                return await self._bot(method, timeout)
+            except errors.AiogramError as error:
+                raise self._translated(error) from None
+
+    async def poll(self, offset: int | None, wait: int) -> list[Update]:
+        """The next updates. Asking for `offset` confirms all before it."""
+        grace = min(wait or TIMEOUT, TIMEOUT)
+        try:
+            return await self._bot.get_updates(
+                offset=offset, timeout=wait, allowed_updates=UPDATES, request_timeout=wait + grace
+            )
+        except errors.AiogramError as error:
+            if isinstance(error, errors.ClientDecodeError) and (batch := _raw_updates(error.data)):
+                return [_salvaged(raw) for raw in batch]
+            raise self._translated(error) from None
+
+    async def download(self, file_id: str, into: Sink) -> None:
+        """Raises `Unreadable`."""
+        try:
+            url = self._session.api.file_url(self._bot.token, await self._locate(file_id))
+            stream = self._session.stream_content(url, timeout=TRANSFER_TIMEOUT)
+            async with self.connected(), aclosing(stream):
+                async for chunk in stream:
+                    into.write(chunk)
+        except SendError as error:
+            too_big = isinstance(error, Rejected) and "too big" in error.description
+            raise Unreadable(say("download_too_big") if too_big else error.reason) from None
+        except ClientError as error:  # Its text holds the address, and so the token.
+            reason = error.status if isinstance(error, ClientResponseError) else type(error).__name__
+            raise Unreadable(say("download_failed", reason=reason)) from None
+
+    async def _locate(self, file_id: str, attempts: int = DOWNLOAD_ATTEMPTS) -> str:
+        """The core does not repeat a download, so a passing failure is sat out here."""
+        try:
+            return (await self.call(GetFile(file_id=file_id))).file_path or ""
+        except RetryLater as error:
+            if attempts == 1:
+                raise
+            await asyncio.sleep(error.delay or 0.5)
+            return await self._locate(file_id, attempts - 1)
+
+    def _translated(self, error: errors.AiogramError) -> SendError:
+        if not isinstance(error, errors.TelegramAPIError):  # Its text holds the whole response.
+            return RetryLater(say("garbled"))
+        reason = str(error.message).replace(self._bot.token, "…")
+        match error:
+            case errors.TelegramRetryAfter():
+                return RetryLater(say("rate_limited"), delay=error.retry_after)
+            case errors.TelegramMigrateToChat():
+                return Moved(error.migrate_to_chat_id)
+            case errors.TelegramUnauthorizedError():
+                return NeedsOperator(say("bad_token"))
+            case errors.TelegramNotFound():
+                return NeedsOperator(say("not_found"))
+            case errors.TelegramConflictError():
+                return NeedsOperator(say("webhook_set" if "webhook" in reason.lower() else "second_poller"))
+            case errors.TelegramBadRequest():
+                return Rejected(reason)
+            case errors.TelegramForbiddenError() | errors.TelegramEntityTooLarge():
+                return Undeliverable(say("refused", reason=reason))
+            case _:
+                return RetryLater(say("unreachable", reason=reason))
+
+
+class _Session(AiohttpSession):
+    async def close(self) -> None:
+        """Without aiogram's pause, and so that a call which starts meanwhile opens a new session."""
+        session, self._session = self._session, None
+        if session:
+            await session.close()
+
+    def check_response(
+        self, bot: Bot, method: TelegramMethod[T], status_code: int, content: str
+    ) -> Response[T]:
+        """These two can come from a proxy, in any shape."""
+        if status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise errors.TelegramServerError(method, f"HTTP {status_code}")
+        if status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise errors.TelegramEntityTooLarge(method, HTTPStatus(status_code).phrase)
+        return super().check_response(bot, method, status_code, content)
+
+
+def _raw_updates(response: object) -> list[dict[str, Any]]:
+    match response:
+        case {"ok": True, "result": list(batch)}:
+            return [it for it in batch if isinstance(it, dict) and isinstance(it.get("update_id"), int)]
+    return []
+
+
+def _salvaged(raw: dict[str, Any]) -> Update:
+    """An update that aiogram cannot read costs no other, and its sender is told where that is possible."""
+    try:
+        return Update.model_validate(raw)
+    except ValidationError as error:
+        log.warning("Update %d cannot be read at %s", raw["update_id"], error.errors()[0]["loc"])
+    try:
+        envelope = {key: raw["message"][key] for key in ("message_id", "date", "chat", "from")}
+        return Update.model_validate({"update_id": raw["update_id"], "message": {**envelope, "text": ""}})
+    except (ValidationError, KeyError, TypeError):
+        return Update(update_id=raw["update_id"])

@@ -1,0 +1,165 @@
+"""The model's Markdown as text with entities, which needs no escaping. Pure.
+
+telegramify-markdown lays the text out. Left to itself it drops what looks like HTML, a spoiler or a
+formula, and an agent's answers are full of `List<T>`, `a || b` and `$HOME`. So the parser's events are
+corrected on their way to it, and Markdown that would still lose a word is sent as it was written.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import pyromark
+from aiogram.types import MessageEntity
+from telegramify_markdown import RenderConfig
+from telegramify_markdown.converter import EventWalker
+
+LONGEST = 4096
+MOST_ENTITIES = 100  # Telegram ignores the rest, and with them the addresses of links.
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
+)
+_MARKER = re.compile(r"[*_~`\[<>&\\#|]|^[ \t]*[-+=]|^(?:    |\t)", re.MULTILINE)
+_WORD = re.compile(r"[^\W_]+")
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_NO_WORDS = re.compile(r"&#?\w+;|(?i:<br ?/?>|\[x\])|^[ \t>*+-]*\d+[.)]|(?:```|~~~).*", re.MULTILINE)
+_WEB_ADDRESS = re.compile(r"https?://(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?:[/?#]\S*)?", re.IGNORECASE)
+_SPANS = ("Emphasis", "Strong", "Strikethrough")
+
+Event = tuple[Any, Any]
+"""What the parser found, and the range of bytes in which it did."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    text: str
+    entities: tuple[MessageEntity, ...] = ()
+
+
+def fits_literally(text: str) -> bool:
+    if len(text) <= LONGEST // 2:
+        return True
+    return len(text) <= LONGEST and len(text.encode("utf-16-le", "surrogatepass")) <= 2 * LONGEST
+
+
+def fits(markdown: str) -> bool:
+    """Only a table grows in rendering, and every entity takes a marker, so most text needs no trial."""
+    if not fits_literally(markdown):
+        return False
+    if "|" not in markdown and (
+        len(markdown) <= MOST_ENTITIES or len(_MARKER.findall(markdown)) <= MOST_ENTITIES // 2
+    ):
+        return True
+    return _is_one_message(_converted(markdown))
+
+
+def render(markdown: str) -> Rendered:
+    if not _MARKER.search(markdown):
+        return Rendered(markdown)
+    rendered = _converted(markdown)
+    return rendered if _is_one_message(rendered) and _is_whole(rendered, markdown) else Rendered(markdown)
+
+
+def _is_one_message(rendered: Rendered) -> bool:
+    return fits_literally(rendered.text) and len(rendered.entities) <= MOST_ENTITIES
+
+
+def _is_whole(rendered: Rendered, markdown: str) -> bool:
+    """The parser itself drops a table's surplus cells, and lines such as `[1]: https://example.org`."""
+    shown = " ".join([rendered.text, *(it.url for it in rendered.entities if it.url)])
+    return bool(rendered.text) and all(word in shown for word in _WORD.findall(_NO_WORDS.sub(" ", markdown)))
+
+
+@lru_cache(maxsize=8)  # What has just been measured is sent next.
+def _converted(markdown: str) -> Rendered:
+    events = _with_links_kept(_with_text_kept(markdown))
+    text, found, _ = EventWalker(_style(), markdown).walk(tuple(events))
+    text = text.rstrip()
+    end = len(text.encode("utf-16-le")) // 2
+    entities = (
+        MessageEntity(
+            type=it.type,
+            offset=it.offset,
+            length=min(it.length, end - it.offset),
+            url=it.url,
+            language=next(iter((it.language or "").split()), None),
+        )
+        for it in sorted(found, key=lambda it: (it.offset, -it.length))
+        if it.offset < end
+    )
+    return Rendered(text, tuple(entities))
+
+
+def _with_text_kept(markdown: str) -> Iterator[Event]:
+    """HTML is text, and so are markers that were not meant as such."""
+    source = markdown.encode()
+    events: Iterator[Event] = iter(pyromark.events_with_range(markdown, options=_OPTIONS))
+    for event, span in events:
+        match event:
+            case {"InlineHtml": html} if _BREAK.fullmatch(html):
+                event = "SoftBreak"
+            case {"InlineHtml": html} | {"Html": html}:
+                event = {"Text": html}
+            case {"Start": "HtmlBlock"}:
+                event = {"Start": "Paragraph"}
+            case {"End": "HtmlBlock"}:
+                event = {"End": "Paragraph"}
+            case {"Start": kind} | {"End": kind} if kind in _SPANS:
+                if marker := _accidental_marker(kind, source, span["start"], span["end"]):
+                    event = {"Text": marker}
+        yield event, span
+
+
+def _accidental_marker(kind: str, source: bytes, start: int, end: int) -> str:
+    """As in `__init__.py`, `2*3*4`, `a**2 + b**2`, `src/*/test/*` and `~/a:~/b`."""
+    width = 2 if kind == "Strong" else 1
+    marker, inside = source[start : start + width].decode(), source[start + width : end - width]
+    before, after = source[max(start - 1, 0) : start], source[end : end + 1]
+    if kind == "Strikethrough":
+        accidental = not inside.startswith(b"~")
+    elif marker == "__":
+        accidental = inside.decode().isidentifier() and inside.islower()
+    else:
+        accidental = (before.isalnum() and after.isalnum()) or inside.startswith((b"/", b"."))
+        accidental &= kind == "Emphasis" or before.isalnum() or before == b"/"
+    return marker if accidental else ""
+
+
+def _with_links_kept(events: Iterator[Event]) -> Iterator[Event]:
+    """Only a web address can stand behind a label, and not in a table. Any other is written out."""
+    in_table, closers = False, list[object]()
+    for event, span in events:
+        match event:
+            case {"Start": {"Table": _}} | {"End": "Table"}:
+                in_table = "Start" in event
+            case {"Start": {"Link": link} | {"Image": link}}:
+                url = link["dest_url"]
+                if link["link_type"] in ("Autolink", "Email") or not url:
+                    event, closer = {"Text": ""}, {"Text": ""}
+                elif "Link" in event["Start"] and not in_table and _is_clickable(url, span):
+                    closer = {"End": "Link"}
+                else:
+                    event, closer = {"Text": ""}, {"Text": f" ({url})"}
+                closers.append(closer)
+            case {"End": "Link" | "Image"}:
+                event = closers.pop()
+        yield event, span
+
+
+def _is_clickable(url: str, span: dict[str, int]) -> bool:
+    has_label = span["end"] - span["start"] != len(f"[]({url})".encode())
+    return has_label and bool(_WEB_ADDRESS.fullmatch(url))
+
+
+@lru_cache(maxsize=1)
+def _style() -> RenderConfig:
+    """No decoration, and nothing folded away."""
+    style = RenderConfig.isolated()
+    symbols = style.markdown_symbol
+    symbols.heading_level_1 = symbols.heading_level_2 = symbols.heading_level_3 = symbols.heading_level_4 = ""
+    symbols.horizontal_rule, symbols.unordered_list_item = "———", "•"
+    style.cite_expandable = False
+    return style

@@ -1,0 +1,78 @@
+"""The Bot API calls that put a part into a chat."""
+
+import asyncio
+import re
+from typing import Any
+
+from aiogram.methods import EditMessageText, SendDocument, SendMessage
+from aiogram.types import BufferedInputFile, LinkPreviewOptions, MessageId, ReplyParameters
+
+from sayso import Chat, File, Part, Undeliverable
+from sayso_telegram.approval import keyboard
+from sayso_telegram.ids import number_in, thread_of
+from sayso_telegram.markup import render
+from sayso_telegram.settings import say
+
+LARGEST_UPLOAD = 50 * 1024**2
+
+_NO_LINK_PREVIEW = LinkPreviewOptions(is_disabled=True)  # It would fetch any address that the model writes.
+
+
+# Of an answer only the number is read. That spares a large validator, and a message
+# that has arrived is never sent again because aiogram could not read its echo.
+class _SendMessage(SendMessage):
+    __returning__ = MessageId  # type: ignore[assignment]
+
+
+class _SendDocument(SendDocument):
+    __returning__ = MessageId  # type: ignore[assignment]
+
+
+class _EditMessageText(EditMessageText):
+    __returning__ = MessageId | bool
+
+
+def text_message(chat: Chat, part: Part, *, silent: bool = False) -> SendMessage:
+    return _SendMessage(**_destination(chat, part), **_body(part), disable_notification=silent or None)
+
+
+def edited_message(chat: Chat, number: int, part: Part) -> EditMessageText:
+    return _EditMessageText(chat_id=chat.id, message_id=number, **_body(part))
+
+
+async def file_message(chat: Chat, part: Part, file: File) -> SendDocument:
+    """Pictures too go as documents: Telegram would shrink and recompress a photo."""
+    name = re.sub(r'[\x00-\x1f\x7f"\\]', "_", file.name)
+    document = BufferedInputFile(await asyncio.to_thread(_content, file), name)
+    return _SendDocument(**_destination(chat, part), document=document)
+
+
+def formatted(part: Part) -> dict[str, Any]:
+    if part.native:
+        return {"text": part.native, "parse_mode": "MarkdownV2"}
+    if not part.markdown:
+        return {"text": part.text}
+    rendered = render(part.text)
+    return {"text": rendered.text, "entities": list(rendered.entities) or None}
+
+
+def _body(part: Part) -> dict[str, Any]:
+    return {**formatted(part), "link_preview_options": _NO_LINK_PREVIEW, "reply_markup": keyboard(part)}
+
+
+def _destination(chat: Chat, part: Part) -> dict[str, Any]:
+    quoted = number_in(chat, part.reply_to)
+    reply = ReplyParameters(message_id=quoted, allow_sending_without_reply=True) if quoted else None
+    return {"chat_id": chat.id, "message_thread_id": thread_of(chat), "reply_parameters": reply}
+
+
+def _content(file: File) -> bytes:
+    try:
+        if file.path and file.path.stat().st_size > LARGEST_UPLOAD:
+            raise Undeliverable(say("upload_too_big", name=file.name))
+        data = file.read()
+    except OSError as error:
+        raise Undeliverable(say("upload_unreadable", name=file.name, reason=error.strerror)) from None
+    if not data:
+        raise Undeliverable(say("upload_empty", name=file.name))
+    return data

@@ -1,0 +1,145 @@
+"""Turns a batch of updates into what the core hears."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from aiogram import types
+
+from sayso import Chat, Incoming, Reaction, Sender
+from sayso_telegram import content
+from sayso_telegram.approval import press_in
+from sayso_telegram.ids import Recent, message_id
+
+log = logging.getLogger(__name__)
+
+MOST_ALBUMS = 50
+
+
+class Translator:
+    def __init__(self, me: types.User, threads: Mapping[str, str], cursor: str | None) -> None:
+        self._me = me
+        self._threads = threads
+        self._senders: Recent[int, Sender] = Recent()
+        self._albums = (cursor or "").split()
+
+    @property
+    def cursor(self) -> str:
+        """The latest albums that were addressed to Sayso. It is stored, as a restart can fall inside one."""
+        return " ".join(self._albums)
+
+    def translate(self, updates: Sequence[types.Update]) -> list[Incoming]:
+        """In a group, one item of an album has the mention, and it counts for all of them."""
+        heard = [(_album(it), incoming) for it in updates if (incoming := self._one(it))]
+        addressed = [album for album, it in heard if album and it.mentioned]
+        albums = list(dict.fromkeys(self._albums + addressed))
+        self._albums = albums[-MOST_ALBUMS:]
+        return [replace(it, mentioned=True) if album in albums else it for album, it in heard]
+
+    def _one(self, update: types.Update) -> Incoming | None:
+        uid = f"{self._me.id}:{update.update_id}"  # Another bot's token brings another count.
+        if update.message:
+            return self._message(uid, update.message)
+        if edited := update.edited_message:
+            return self._edit(uid, edited)
+        if update.callback_query:
+            return self._press(uid, update.callback_query)
+        if update.message_reaction:
+            return self._reaction(uid, update.message_reaction)
+        if stopped := update.stopped_message_generation:  # Only in private chats, whose id is the person's.
+            sender = self._senders.get(stopped.chat.id) or Sender(str(stopped.chat.id))
+            return Incoming(uid, _chat(stopped.chat, stopped.message_thread_id), sender, "/stop")
+        return None
+
+    def _message(self, uid: str, message: types.Message) -> Incoming | None:
+        if not message.from_user or not content.is_written(message):
+            return None
+        said, chat = content.said(message, self._me), _place(message)
+        if message.sender_chat:  # `from` is then a placeholder that every channel and anonymous admin shares.
+            if said.mentioned:
+                log.info("Ignored a message in the name of a group or channel: its author is unknown.")
+            return None
+        if said.for_another_bot and chat.is_group:
+            return None
+        files, original = content.attachments(message), message.reply_to_message
+        asks_about = original and chat.is_group and said.mentioned and not said.text.startswith("/")
+        if original and asks_about and not files and content.is_by(original, message.from_user):
+            files = content.attachments(original)  # Sayso did not hear it when it was posted.
+        return Incoming(
+            uid,
+            chat,
+            self._sender(message.from_user),
+            said.text,
+            message_id(chat.id, message.message_id),
+            message.edit_date or message.date.timestamp(),
+            files,
+            content.quote(message, self._me),
+            mentioned=said.mentioned,
+            forwarded=content.is_second_hand(message),
+        )
+
+    def _edit(self, uid: str, message: types.Message) -> Incoming | None:
+        """A live location also edits its message, every few seconds."""
+        incoming = self._message(uid, message) if message.text or message.caption else None
+        return incoming and replace(incoming, edits=incoming.message_id)
+
+    def _press(self, uid: str, query: types.CallbackQuery) -> Incoming | None:
+        press, card = press_in(query.data or ""), query.message
+        if not press or not card:
+            return None
+        chat = _place(card) if isinstance(card, types.Message) else self._place_of(card.chat, card.message_id)
+        return Incoming(uid, chat, self._sender(query.from_user), press=press)
+
+    def _reaction(self, uid: str, change: types.MessageReactionUpdated) -> Incoming | None:
+        before = _emoji(change.old_reaction)
+        added = [it for it in _emoji(change.new_reaction) if it not in before]
+        if not change.user or not added:
+            return None
+        return Incoming(
+            uid,
+            self._place_of(change.chat, change.message_id),
+            self._sender(change.user),
+            sent_at=change.date.timestamp(),
+            reaction=Reaction(added[0], message_id(change.chat.id, change.message_id)),
+        )
+
+    def _place_of(self, chat: types.Chat, number: int) -> Chat:
+        """For updates that name a message, but not its topic."""
+        return _chat(chat, self._threads.get(message_id(chat.id, number)))
+
+    def _sender(self, user: types.User) -> Sender:
+        sender = Sender(str(user.id), user.full_name, language=user.language_code or "")
+        if not sender.language and user.id in self._senders:  # Telegram gives the hint only at times.
+            sender = replace(sender, language=self._senders[user.id].language)
+        self._senders[user.id] = sender
+        return sender
+
+
+def move_in(update: types.Update) -> tuple[str, str] | None:
+    """A group's old and new id. Telegram announces the change under both."""
+    message = update.message
+    if message and message.migrate_to_chat_id:
+        return str(message.chat.id), str(message.migrate_to_chat_id)
+    if message and message.migrate_from_chat_id:
+        return str(message.migrate_from_chat_id), str(message.chat.id)
+    return None
+
+
+def _place(message: types.Message) -> Chat:
+    """Outside topics, a thread id marks only a chain of replies."""
+    return _chat(message.chat, message.message_thread_id if message.is_topic_message else None)
+
+
+def _chat(chat: types.Chat, thread: int | str | None) -> Chat:
+    return Chat(str(chat.id), str(thread or ""), is_group=chat.type != "private")
+
+
+def _album(update: types.Update) -> str:
+    message = update.message
+    if message and message.media_group_id and message.chat.type != "private":
+        return f"{message.chat.id}:{message.media_group_id}"
+    return ""
+
+
+def _emoji(reactions: Sequence[object]) -> list[str]:
+    return [it.emoji for it in reactions if isinstance(it, types.ReactionTypeEmoji)]
