@@ -1,0 +1,93 @@
+"""The table of jobs."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import TypeAdapter
+
+from sayso import Address, Database, Scope
+from sayso_cron.schedule import Schedule
+
+Kind = Literal["reminder", "task", "command"]
+
+_ADDRESS = TypeAdapter(Address)
+_SCHEDULE = TypeAdapter(Schedule)
+
+
+@dataclass(frozen=True)
+class Job:
+    person: str
+    address: Address
+    kind: Kind
+    text: str
+    taint: int
+    schedule: Schedule
+    timezone: str
+    due: float
+    skipping: bool = False
+    """Its last run was left out, and the person has been told."""
+    id: int = 0
+    version: int = 1
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def conversation(self) -> str:
+        """What was allowed for a job is bound to this name, and so ends when the job changes."""
+        return f"job-{self.id}.{self.version}"
+
+
+@dataclass(frozen=True)
+class Jobs:
+    database: Database
+
+    def all(self) -> list[Job]:
+        return self._where("true")
+
+    def due(self, moment: float) -> list[Job]:
+        return self._where("due <= ?", moment)
+
+    def next_due(self) -> float | None:
+        due: float | None = self.database.query("SELECT min(due) FROM cron_jobs")[0][0]
+        return due
+
+    def of(self, person: str) -> list[Job]:
+        return self._where("person = ?", person)
+
+    def visible(self, scope: Scope) -> list[Job]:
+        """A person's own jobs. A group sees only those that were made there."""
+        here = scope.address
+        return [
+            job
+            for job in self.of(scope.person.id)
+            if not here.chat.is_group
+            or (job.address.platform, job.address.chat) == (here.platform, here.chat)
+        ]
+
+    async def save(self, job: Job) -> int:
+        """Add a job, or replace the one with its id. Returns the id."""
+        row = vars(job) | {
+            "id": job.id or None,
+            "address": _ADDRESS.dump_json(job.address).decode(),
+            "schedule": _SCHEDULE.dump_json(job.schedule).decode(),
+        }
+        sql = f"REPLACE INTO cron_jobs ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
+        return await self.database.transact(lambda db: db.execute(sql, row).lastrowid or 0)
+
+    async def remove(self, job: Job) -> None:
+        await self.database.transact(
+            lambda db: db.execute("DELETE FROM cron_jobs WHERE id = ?", [job.id]).close()
+        )
+
+    def _where(self, condition: str, *parameters: object) -> list[Job]:
+        rows = self.database.query(f"SELECT * FROM cron_jobs WHERE {condition} ORDER BY due, id", *parameters)
+        return list(map(_job, rows))
+
+
+def _job(row: sqlite3.Row) -> Job:
+    address, schedule = _ADDRESS.validate_json(row["address"]), _SCHEDULE.validate_json(row["schedule"])
+    return Job(**dict(row) | {"address": address, "schedule": schedule, "skipping": bool(row["skipping"])})

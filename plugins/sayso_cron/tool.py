@@ -1,0 +1,111 @@
+"""The tool `cron`."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sayso import Effects, Level, Result, Scope, Tool, ToolContext, ToolError, tool
+from sayso_cron import say, telling
+from sayso_cron.jobs import Job, Jobs, Kind
+from sayso_cron.phrases import EXAMPLES, understand
+from sayso_cron.scheduler import Scheduler
+
+ONE_KIND = (
+    "Give exactly one of: reminder (text to send the user), task (work for you to do then), "
+    "command (a bash command)."
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Only `new` adds a job, only `old` cancels one, and neither asks for the list."""
+
+    old: Job | None = None
+    new: Job | None = None
+
+
+def cron_tool(scheduler: Scheduler, limit: int) -> Tool:
+    def effects(scope: Scope, **arguments: Any) -> Effects:
+        change = _work_out(scheduler.jobs, scope, limit, **arguments)
+        if change == Change():
+            return Effects()
+        preview = say(change.old.kind, id=change.old.id, text=change.old.text) if change.old else ""
+        return Effects(
+            Level.L1, say("why_schedule" if change.new else "why_cancel"), preview=preview, lasting=True
+        )
+
+    @tool(effects)
+    async def cron(
+        context: ToolContext,
+        when: str = "",
+        reminder: str = "",
+        task: str = "",
+        command: str = "",
+        change_id: int | None = None,
+        cancel_id: int | None = None,
+    ) -> Result:
+        """Schedule one of: a reminder to send, a task to do, a bash command. `when` is local time: "19:30",
+        "in 20 minutes", "tomorrow 08:00", "every Monday 09:00" or a cron expression. No arguments lists jobs.
+        """
+        scope = context.scope
+        change = _work_out(scheduler.jobs, scope, limit, when, reminder, task, command, change_id, cancel_id)
+        if change.new:
+            new = replace(change.new, taint=max(change.new.taint, context.taint))
+            job = await (scheduler.change(change.old, new) if change.old else scheduler.add(new))
+            told = telling.describe(job)
+            return Result(f"Scheduled. {told}", taint=job.taint, show=say("scheduled", job=told))
+        if old := change.old:
+            await scheduler.cancel(old)
+            return Result(f"Cancelled #{old.id}.", show=say("cancelled", id=old.id, text=old.text))
+        jobs = scheduler.jobs.visible(scope)
+        return Result(
+            telling.listing(jobs, "en") or "No jobs.", taint=max((it.taint for it in jobs), default=0)
+        )
+
+    return cron
+
+
+def _work_out(
+    jobs: Jobs,
+    scope: Scope,
+    limit: int,
+    when: str,
+    reminder: str,
+    task: str,
+    command: str,
+    change_id: int | None,
+    cancel_id: int | None,
+) -> Change:
+    offered: dict[Kind, str] = {"reminder": reminder, "task": task, "command": command}
+    given = [(kind, text.strip()) for kind, text in offered.items() if text.strip()]
+    if not (when or given or change_id or cancel_id):
+        return Change()
+    if scope.background:
+        raise ToolError("A job or a mission cannot create, change or cancel jobs. Do the work itself, now.")
+    if cancel_id:
+        if when or given or change_id:
+            raise ToolError("To cancel a job, give only cancel_id. To change one, give change_id.")
+        return Change(old=_own(jobs, scope, cancel_id))
+    old = _own(jobs, scope, change_id) if change_id else None
+    if len(given) > 1 or not (given or (old and when)):
+        raise ToolError(ONE_KIND)
+    if not old and len(jobs.of(scope.person.id)) >= limit:
+        raise ToolError(f"The user has {limit} jobs, which is the limit. They can cancel some with /jobs.")
+    if when:
+        schedule = understand(when, time.time(), ZoneInfo(scope.person.timezone))
+        due = schedule.start
+    elif old:
+        schedule, due = old.schedule, old.due
+    else:
+        raise ToolError(EXAMPLES)
+    if old and not given:
+        return Change(old, replace(old, schedule=schedule, due=due, skipping=False))
+    address = old.address if old else scope.address
+    return Change(old, Job(scope.person.id, address, *given[0], 0, schedule, scope.person.timezone, due))
+
+
+def _own(jobs: Jobs, scope: Scope, number: int) -> Job:
+    if job := next((it for it in jobs.visible(scope) if it.id == number), None):
+        return job
+    raise ToolError(f"The user has no job {number}. Call cron with no arguments to list the jobs.")
