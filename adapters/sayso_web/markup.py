@@ -1,0 +1,69 @@
+"""Markdown as a tree that the page builds with `createElement`. No HTML is ever written or parsed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
+_FOLLOWABLE = re.compile(r"https?://[^/]|mailto:", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"(https?://[^\s<>\"()]*[^\s<>\"().,;:!?'])")
+DEEPEST = 24
+"""Markup nested deeper is shown as it was written. It is below `maxNesting`, where the parser drops text."""
+
+
+@dataclass(frozen=True)
+class Element:
+    tag: str
+    children: tuple["Element | str", ...] = ()
+    href: str = ""
+    start: int = 1
+    align: str = ""
+
+
+Node = Element | str
+
+
+def parse(markdown: str) -> tuple[Node, ...]:
+    try:
+        return _children(SyntaxTreeNode(_PARSER.parse(markdown)), depth=0, linked=False)
+    except RecursionError:
+        return (Element("p", (markdown,)),)
+
+
+def _children(node: SyntaxTreeNode, depth: int, *, linked: bool) -> tuple[Node, ...]:
+    if depth > DEEPEST:
+        raise RecursionError
+    return tuple(it for child in node.children for it in _nodes(child, depth + 1, linked=linked))
+
+
+def _nodes(node: SyntaxTreeNode, depth: int, *, linked: bool) -> Iterator[Node]:
+    inner = _children(node, depth, linked=linked or node.type in ("link", "image"))
+    match node.type:
+        case "text":
+            yield from [node.content] if linked else _with_links(node.content)
+        case "softbreak" | "hardbreak":
+            yield "\n"
+        case "code_inline":
+            yield Element("code", (node.content,))
+        case "fence" | "code_block":
+            yield Element("pre", (node.content.removesuffix("\n"),))
+        case "link" | "image":  # A picture becomes a link, so that showing it fetches nothing.
+            target = str(node.attrs.get("href") or node.attrs.get("src") or "")
+            if _FOLLOWABLE.match(target) and not linked:
+                yield Element("a", inner or (target,), href=target)
+            else:
+                yield from (*inner, f" ({target})")
+        case _ if node.type == "inline" or node.hidden:
+            yield from inner
+        case _:
+            align = str(node.attrs.get("style", "")).removeprefix("text-align:")
+            yield Element(node.tag, inner, start=int(node.attrs.get("start", 1)), align=align)
+
+
+def _with_links(text: str) -> Iterator[Node]:
+    for index, piece in enumerate(_BARE_ADDRESS.split(text)):
+        if piece:
+            yield Element("a", (piece,), href=piece) if index % 2 and _FOLLOWABLE.match(piece) else piece

@@ -1,0 +1,92 @@
+"""The page's one chat, which every signed-in browser shares."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sayso import Address, Attachment, Chat, Inbox, Incoming, Plugin, Sender
+from sayso_web.history import Entry, History
+from sayso_web.markup import Node
+from sayso_web.settings import WebSettings
+from sayso_web.uploads import Uploads
+
+PLATFORM = "web"
+
+_FORGET = re.compile(r"\s*/forget(\s.*)?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A message from the browser, which repeats its `id` when it tries again."""
+
+    id: str
+    text: str
+    files: tuple[Attachment, ...] = ()
+
+
+class Room:
+    def __init__(self, plugin: Plugin[WebSettings]) -> None:
+        self.history = History(plugin)
+        self.uploads = Uploads(plugin)
+        self.preview: tuple[Node, ...] = ()
+        self.revision = 0
+        """Rises when more than the preview may have changed."""
+        self._account = plugin.settings.allow[0]
+        self._watchers: set[asyncio.Event] = set()
+
+    def address(self, language: str = "") -> Address:
+        return Address(PLATFORM, Chat(self._account), Sender(self._account, language=language))
+
+    @contextmanager
+    def watch(self) -> Iterator[asyncio.Event]:
+        """An event that is set now, and at every change."""
+        self._watchers.add(watcher := asyncio.Event())
+        watcher.set()
+        try:
+            yield watcher
+        finally:
+            self._watchers.remove(watcher)
+
+    def changed(self) -> None:
+        self.revision += 1
+        self.show_preview(self.preview)
+
+    def show_preview(self, markup: tuple[Node, ...]) -> None:
+        self.preview = markup
+        for watcher in self._watchers:
+            watcher.set()
+
+    async def receive(self, inbox: Inbox, address: Address, written: Written, open_codes: set[str]) -> None:
+        """It enters the history first, to stand above its answer, and leaves it if the core cannot store it."""
+        entry = Entry(author="person", text=written.text, attachments=written.files)
+        stored = await self.history.add(f"in-{written.id}", entry)
+        if (first := stored.entry) != entry:
+            self.uploads.discard(written.files)
+        message = Incoming(
+            stored.key,
+            address.chat,
+            address.sender,
+            first.text,
+            message_id=stored.key,
+            attachments=first.attachments,
+        )
+        try:
+            await inbox.accept([message])
+        except Exception:
+            self.uploads.discard(first.attachments)
+            await self.history.remove([stored.id])
+            raise
+        if _FORGET.fullmatch(first.text) and not first.attachments:
+            await self._forget(before=stored.id, open_codes=open_codes)
+        self.changed()
+
+    async def _forget(self, *, before: int, open_codes: set[str]) -> None:
+        """An open request stays, as it does in the core."""
+        earlier = await asyncio.to_thread(
+            self.history.load, [it for it in self.history.versions() if it < before]
+        )
+        await self.history.remove(
+            [it.id for it in earlier if not (it.entry.card and it.entry.card.code in open_codes)]
+        )

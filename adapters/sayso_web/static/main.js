@@ -1,0 +1,85 @@
+// The frame: signing in, and moving between the views.
+
+import { call } from "./api.js";
+import { audit } from "./audit.js";
+import { chat } from "./chat.js";
+import { fill, h } from "./dom.js";
+import { health } from "./health.js";
+import { icon } from "./icons.js";
+import { missions } from "./missions.js";
+import { requests } from "./requests.js";
+import { connect, state, watch } from "./state.js";
+import { toggleTheme } from "./theme.js";
+import { t } from "./words.js";
+
+const logo = () => h("img", { src: "/static/logo.svg", alt: "" });
+
+function showSignIn(problem) {
+  document.title = "Sayso";
+  fill(
+    document.body,
+    h(
+      "main",
+      { class: "empty sign-in" },
+      logo(),
+      h("h1", {}, t("sign_in")),
+      h("p", { class: "problem" }, problem),
+      h("p", {}, t("sign_in_how")),
+      h("code", {}, "sayso web"),
+    ),
+  );
+}
+
+function showApplication(session) {
+  const views = Object.entries({ chat, requests, missions, health, audit }).map(([name, make]) => {
+    const badge = h("span", { class: "badge" });
+    return { name, badge, link: h("a", { href: `#${name}` }, icon(name), h("span", {}, t(name)), badge), ...make(session) };
+  });
+  const current = () => views.find((it) => `#${it.name}` === location.hash) ?? views[0];
+  const offline = h("p", { class: "offline", role: "status" });
+  const main = h("main", { tabindex: -1 }, offline, views.map((it) => it.element));
+  const tool = (name, label, onclick) => h("button", { class: "round", title: label, "aria-label": label, onclick }, icon(name));
+  const signOut = () => call("DELETE", "session").catch((error) => (offline.textContent = error.message));
+
+  function showCounts() {
+    const counts = {
+      requests: state.requests.length,
+      missions: state.status?.missions,
+      health: state.status?.health.filter((it) => it.problem).length,
+    };
+    for (const { name, badge } of views) badge.textContent = counts[name] || "";
+    const mine = state.requests.filter((it) => !it.elsewhere).length;
+    document.title = `${mine ? `(${mine}) ` : ""}${t(current().name)} · Sayso`;
+  }
+
+  function route() {
+    for (const view of views) {
+      view.element.hidden = view !== current();
+      view.link.ariaCurrent = view === current() ? "page" : null;
+    }
+    showCounts();
+    main.focus();
+    current().shown?.();
+  }
+
+  fill(
+    document.body,
+    h("button", { class: "skip", onclick: route }, t("skip")),
+    h("header", { class: "brand" }, logo(), "Sayso"),
+    h("nav", { "aria-label": t("sections") }, views.map((it) => it.link)),
+    h("div", { class: "tools" }, tool("theme", t("theme"), toggleTheme), tool("leave", t("sign_out"), signOut)),
+    main,
+  );
+  document.body.className = "application";
+  addEventListener("hashchange", route);
+  watch(["requests", "status"], showCounts);
+  watch(["online"], () => (offline.textContent = state.online ? "" : t("offline")));
+  route();
+  connect(() => location.reload());
+}
+
+const isSpentLink = location.pathname === "/login";
+if (isSpentLink) history.replaceState(null, "", "/");
+await call("GET", "session").then(showApplication, (error) =>
+  showSignIn(error.status !== 401 ? error.message : isSpentLink && t("link_spent")),
+);

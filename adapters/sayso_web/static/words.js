@@ -1,0 +1,33 @@
+// Wording, times and numbers in the reader's language.
+
+const { language, words } = await (await fetch("/wording")).json();
+const locale = navigator.language.startsWith(language) ? navigator.language : language;
+document.documentElement.lang = language;
+
+export const t = (key, values = {}) => words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
+// A term of the core's. One that the catalogue does not know is shown as it is.
+export const term = (kind, name) => words[`${kind}_${name}`] ?? name;
+
+export const capitalised = (name) => name.charAt(0).toUpperCase() + name.slice(1);
+
+export const clock = (time) => new Date(time * 1000).toLocaleTimeString(locale, { timeStyle: "short" });
+
+export function moment(time) {
+  const date = new Date(time * 1000);
+  if (date.toDateString() === new Date().toDateString()) return clock(time);
+  return `${date.toLocaleDateString(locale, { day: "numeric", month: "short" })}, ${clock(time)}`;
+}
+
+export const exactly = (time) => new Date(time * 1000).toLocaleString(locale);
+
+export function ago(time) {
+  const passed = Math.max(Date.now() / 1000 - time, 0);
+  const units = [[86400, "day"], [3600, "hour"], [60, "minute"]];
+  const [size, unit] = units.find(([size]) => passed >= size) ?? [1, "second"];
+  return new Intl.RelativeTimeFormat(locale).format(-Math.floor(passed / size), unit);
+}
+
+export const number = (value) => value.toLocaleString(locale, { maximumSignificantDigits: value < 100 ? 2 : 9 });
+
+export const seconds = (value) => `${number(value < 100 ? value : Math.round(value))} s`;

@@ -1,0 +1,123 @@
+"""The gateway's state as the page's person may see it: an owner everything, anyone else their own."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from sayso import Address, AuditEntry, Host, Level, MissionView, Person, Traffic
+from sayso_web import graph
+from sayso_web.approval import Card, card_of
+from sayso_web.metrics import mean_delay
+
+HOUR = 3600
+
+
+class AuditFilter(BaseModel, frozen=True, str_strip_whitespace=True):
+    level: Level | None = None
+    tool: str = ""
+    person: str = ""
+    text: str = ""
+    limit: int = Field(100, ge=1, le=2000)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A chat other than the page's."""
+
+    platform: str
+    who: str
+    is_group: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    card: Card
+    expires_at: float | None
+    elsewhere: Place | None
+    """Where it has to be answered. Its card then has no choices."""
+
+
+@dataclass(frozen=True)
+class Mission:
+    view: MissionView
+    graph: graph.Graph
+    elsewhere: Place | None
+
+
+@dataclass(frozen=True)
+class Hour:
+    start: float
+    messages: dict[str, int]
+    """By platform."""
+    delay: float | None
+
+
+@dataclass(frozen=True)
+class Views:
+    host: Host
+    address: Address
+    person: Person
+
+    def live(self) -> dict[str, object]:
+        """The sections that are pushed to the page whenever they change."""
+        return {
+            "conversation": self.host.conversation(self.address),
+            "status": self.host.status(),
+            "requests": self.requests(),
+            "missions": self.missions(),
+            "audited": audited(self.host),
+        }
+
+    def requests(self) -> list[Waiting]:
+        def waiting(card: Card, expires_at: float | None, elsewhere: Place | None) -> Waiting:
+            return Waiting(
+                card.model_copy(update={"choices": ()}) if elsewhere else card, expires_at, elsewhere
+            )
+
+        return [
+            waiting(card_of(it.request), it.expires_at, self._elsewhere(it.address))
+            for it in self.host.requests()
+            if self._may_see(it.address)
+        ]
+
+    def missions(self) -> list[Mission]:
+        return [
+            Mission(it, graph.lay_out(it.steps), self._elsewhere(it.address))
+            for it in self.host.missions()
+            if self._may_see(it.address)
+        ]
+
+    def audit(self, wanted: AuditFilter) -> Sequence[AuditEntry]:
+        person = wanted.person if self.person.role == "owner" else self.person.id
+        return self.host.audit(
+            level=wanted.level, tool=wanted.tool, person=person, text=wanted.text, limit=wanted.limit
+        )
+
+    def _may_see(self, address: Address) -> bool:
+        if self.person.role == "owner":
+            return True
+        theirs = self.host.person(address)
+        return theirs is not None and theirs.id == self.person.id
+
+    def _elsewhere(self, address: Address) -> Place | None:
+        if (address.platform, address.chat) == (self.address.platform, self.address.chat):
+            return None
+        return Place(address.platform, address.sender.name or address.sender.id, address.chat.is_group)
+
+
+def audited(host: Host) -> int:
+    return next((it.number for it in host.audit(limit=1)), 0)
+
+
+def last_day(host: Host) -> list[Hour]:
+    """24 hours, of which the last is the present one."""
+    first = (int(time.time()) // HOUR - 23) * HOUR
+    traffic = host.traffic(first)
+
+    def hour(start: int, its: list[Traffic]) -> Hour:
+        return Hour(start, {it.platform: it.messages for it in its}, mean_delay(its))
+
+    starts = range(first, first + 24 * HOUR, HOUR)
+    return [hour(start, [it for it in traffic if it.hour == start]) for start in starts]
