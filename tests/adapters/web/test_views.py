@@ -1,0 +1,84 @@
+import pytest
+
+from sayso.testing import call, eventually
+
+KIM_OWNS = {"people": {"kim": {"role": "owner", "accounts": ["memory:owner"]}}}
+
+
+async def ask_elsewhere(owner):
+    (file := owner.gateway.workspace / "draft.txt").touch()
+    await owner.have_called(call("delete_file", path="draft.txt"))
+    return file
+
+
+async def test_a_request_shows_its_diff_and_its_button_runs_it(gateway, visitor):
+    (file := gateway.workspace / "Dockerfile").write_text("FROM a\nUSER root\n")
+    gateway.model.will(call("write_file", path="Dockerfile", content="FROM a\nUSER app\n"))
+    await visitor.post("drop root")
+    (waiting,) = await eventually(lambda: visitor.state["requests"])
+    card = waiting["card"]
+    assert card["rows"][-1]["diff"][-3:] == [
+        ["same", " FROM a"],
+        ["removed", "-USER root"],
+        ["added", "+USER app"],
+    ]
+    await visitor.press(card["code"], "approve")
+    await visitor.see("Finished.")
+    assert file.read_text() == "FROM a\nUSER app\n"
+    assert visitor.state["requests"] == []
+    assert (visitor.entries[1]["card"]["outcome"], visitor.entries[1]["card"]["choices"]) == (
+        "✅ Approved",
+        [],
+    )
+
+
+async def test_another_chats_request_says_where_to_answer_and_cannot_be_answered_here(owner, visitor):
+    file = await ask_elsewhere(owner)
+    (waiting,) = await eventually(lambda: visitor.state["requests"])
+    assert waiting["elsewhere"] == {"platform": "memory", "who": "owner", "is_group": False}
+    assert waiting["card"]["choices"] == []
+    await visitor.press(waiting["card"]["code"], "approve")
+    await visitor.see("Nothing ran")
+    assert file.exists()
+
+
+async def test_the_page_is_an_owners_by_default(visitor):
+    assert (await visitor.get("/api/session"))["person"]["role"] == "owner"
+
+
+@pytest.mark.parametrize("config", [KIM_OWNS])
+async def test_someone_who_is_no_owner_sees_only_their_own(owner, visit):
+    await owner.have_called(call("list_dir", path="."))
+    await ask_elsewhere(owner)
+    visitor = await (await visit()).sign_in()
+    assert visitor.state["requests"] == []
+    assert await visitor.get("/api/audit") == await visitor.get("/api/audit", person="kim") == []
+
+
+async def test_the_audit_log_is_filtered(gateway, owner, visitor):
+    await owner.have_called(call("list_dir", path="."))
+    await gateway.user("user").have_called(call("write_file", path="it's.txt", content="a"))
+
+    async def tools(**filters):
+        return [it["tool"] for it in await visitor.get("/api/audit", **filters)]
+
+    assert await tools(level="", tool="") == ["write_file", "list_dir"]
+    assert await tools(level=0) == await tools(tool=" list_dir ") == ["list_dir"]
+    assert (
+        await tools(text="IT'S")
+        == await tools(person="memory:user")
+        == await tools(limit=1)
+        == ["write_file"]
+    )
+    assert await tools(text="%") == []
+
+
+async def test_the_days_traffic_counts_each_platform(owner, visitor):
+    await owner.say("one")
+    await owner.say("two")
+    await visitor.post("three")
+    await visitor.see("Echo")
+    hours = await visitor.get("/api/traffic")
+    assert len(hours) == 24
+    assert [sum(it["messages"].get(name, 0) for it in hours) for name in ("memory", "web")] == [2, 1]
+    assert all((it["delay"] is None) == (not it["messages"]) for it in hours)
