@@ -1,0 +1,18 @@
+"""Reads PDF, Word and text files that people send."""
+
+from sayso import Manifest, Plugin, Reader, Wording, hookimpl
+from sayso_documents.settings import DocumentSettings
+
+say = Wording(__name__)
+
+
+@hookimpl
+def sayso_manifest() -> Manifest:
+    return Manifest(say("summary"), section="plugins.documents", settings=DocumentSettings)
+
+
+@hookimpl
+def sayso_readers(plugin: Plugin[DocumentSettings]) -> list[Reader]:
+    from sayso_documents.reader import Documents
+
+    return Documents(plugin.settings).readers()

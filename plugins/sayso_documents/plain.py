@@ -1,0 +1,15 @@
+"""Text, code and CSV files, which the model reads best as they are. It runs in the worker."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sayso import decode_text
+from sayso_documents.pieces import Piece, Problem, counted
+
+
+def pieces(file: Path) -> Iterator[Piece]:
+    if not (decoded := decode_text(file.read_bytes())):
+        raise Problem("unknown_encoding")
+    text = decoded[0].replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+    yield Piece(fact=counted(text.count("\n") + bool(text), "line"))
+    yield Piece(text)

@@ -1,0 +1,116 @@
+"""Has a worker take a document apart, and puts its pieces together as a `Reading`."""
+
+import asyncio
+import json
+import math
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
+from base64 import b64decode
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+from pathlib import Path
+
+from sayso import Pictures, Reader, Reading, Received, Unreadable
+from sayso_documents import say
+from sayso_documents.pieces import Piece, counted
+from sayso_documents.settings import DocumentSettings
+
+KINDS = {
+    "application/pdf": "PDF",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "Word document",
+    "text/plain": "Text file",
+}
+OLD_OFFICE = ("application/x-ole-storage", "application/msword")
+AT_ONCE = 2
+LONGEST_PIECE = 32 * 1024 * 1024
+OCR_SHARE = 0.7  # of the time limit, after which no further scan is begun
+_PASSED_ON = ("LANG", "PYTHONPATH", "LD_LIBRARY_PATH")
+
+
+class Documents:
+    def __init__(self, settings: DocumentSettings) -> None:
+        self._settings = settings
+        self._slots = asyncio.Semaphore(AT_ONCE)
+
+    def readers(self) -> list[Reader]:
+        timeout = self._settings.timeout
+        readers = [Reader((type_,), partial(self._read, kind), timeout) for type_, kind in KINDS.items()]
+        return [*readers, Reader(OLD_OFFICE, _explain_old_office)]
+
+    async def _read(self, kind: str, file: Received, pictures: Pictures) -> Reading:
+        now = asyncio.get_running_loop().time
+        scans = _Scans(pictures, until=now() + self._settings.timeout * OCR_SHARE)
+        pages: dict[int, str] = {}
+        facts = []
+        async with self._slots, aclosing(self._pieces(kind, file.path)) as pieces:
+            async for piece in pieces:
+                if piece.fact:
+                    facts.append(piece.fact)
+                else:
+                    pages[piece.page] = await scans.read(piece.scan) or piece.text
+        if scans.failure and not any(pages.values()):
+            raise scans.failure
+        return Reading(kind, _joined(pages), (*facts, *scans.facts()))
+
+    async def _pieces(self, kind: str, file: Path) -> AsyncGenerator[Piece]:
+        limits = self._settings.scanned_pages, math.ceil(self._settings.timeout) + 1
+        worker = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "sayso_documents.worker", kind, str(file), *map(str, limits)),
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            env={name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+            | {"OPENBLAS_NUM_THREADS": "1"},
+            limit=LONGEST_PIECE,
+        )
+        assert worker.stdout
+        try:
+            while (line := await worker.stdout.readline()).endswith(b"\n"):
+                if (piece := Piece(**json.loads(line))).problem:
+                    raise Unreadable(say(piece.problem))
+                yield piece
+            if await worker.wait():
+                raise Unreadable(say("broken"))
+        finally:
+            with suppress(ProcessLookupError):
+                worker.kill()
+            await worker.communicate()
+
+
+class _Scans:
+    """The OCR of one document. A page that fails or comes too late is counted, and costs no other page."""
+
+    def __init__(self, pictures: Pictures, until: float) -> None:
+        self._pictures = pictures
+        self._until = until
+        self._seen = self._done = 0
+        self.failure: Unreadable | None = None
+
+    async def read(self, scan: str) -> str:
+        self._seen += bool(scan)
+        if not scan or asyncio.get_running_loop().time() > self._until:
+            return ""
+        try:
+            text = await self._pictures.read(b64decode(scan))
+        except Unreadable as failure:
+            self.failure = failure
+            return ""
+        self._done += 1
+        return text
+
+    def facts(self) -> list[str]:
+        counts = {"read by OCR": self._done, "not read": self._seen - self._done}
+        return [f"{counted(count, 'scanned page')} {how}" for how, count in counts.items() if count]
+
+
+def _joined(pages: dict[int, str]) -> str:
+    if len(pages) == 1:
+        return "".join(pages.values())
+    return "\n\n".join(f"[Page {number}]\n{text}" for number, text in pages.items() if text)
+
+
+async def _explain_old_office(file: Received, pictures: Pictures) -> Reading:
+    """Office saves a document with a password in the container of its old formats."""
+    raise Unreadable(say("old_office"))
