@@ -10,7 +10,9 @@ from pydantic import BaseModel
 
 from sayso_claude_code.access import Access
 
-_STRUCTURE = re.compile(r"<(?=[\s/]*(?:task|files|error|context|constraints|system-reminder)\b)", re.IGNORECASE)
+_STRUCTURE = re.compile(
+    r"<(?=[\s/]*(?:task|files|error|context|constraints|system-reminder)\b)", re.IGNORECASE
+)
 
 
 class Template(BaseModel, frozen=True):

@@ -64,7 +64,7 @@ class Translator:
             case "Write", {"file_path": str(name), "content": str(content)}:
                 return self._change(name, given, content)
             case "Edit", {"file_path": str(name), "old_string": str(old), "new_string": str(new)}:
-                draft = _edited(self._path(name), old, new, everywhere=bool(given.get("replace_all")))
+                draft = self._edited(self._path(name), old, new, everywhere=bool(given.get("replace_all")))
                 return self._change(name, given, draft)
             case "Grep", {"pattern": str(pattern)}:
                 return self._grep(pattern, given)
@@ -84,6 +84,16 @@ class Translator:
         effects = Effects(writes=(path,), drafts={} if draft is None else {path: draft})
         return self._on_file(name, given, effects, "note_edits")
 
+    def _edited(self, path: Path, old: str, new: str, *, everywhere: bool) -> str | None:
+        """The file's text after an Edit, for the diff. None for a secret, which the diff would show."""
+        if not old:
+            return new
+        with suppress(Denied, OSError), self.files.open(path) as file:
+            if path.stat().st_size <= LARGEST_DRAFTED and (decoded := decode_text(file.read())):
+                text = decoded[0].replace("\r\n", "\n")
+                return text.replace(old, new, -1 if everywhere else 1) if old in text else None
+        return None
+
     def _on_file(self, name: str, given: Mapping[str, Any], effects: Effects, note: str) -> Translation:
         path = self._path(name)
         short = str(path).removeprefix(f"{self.scope.folder}/")
@@ -101,7 +111,7 @@ class Translator:
 
     def _glob(self, pattern: str, given: Mapping[str, Any]) -> Translation:
         """Glob cannot be told to leave files out, so where it must, Sayso answers in its place."""
-        start, pattern = split_pattern(pattern)
+        start, pattern = split_pattern(pattern.strip())
         folder = self._path(str(Path(given.get("path") or ".") / Path(start).expanduser()))
         survey = Survey.of(folder, self.files)
         granted: Mapping[str, Any] | str = {"pattern": pattern, "path": str(folder)}
@@ -110,23 +120,11 @@ class Translator:
         return Translation(Effects(reads=(folder,)), given, granted, _note("note_searches", pattern))
 
     def _path(self, name: str) -> Path:
-        """The CLI trims a path and folds `..` before it follows links, where the system would do so after."""
+        """Trimmed and without `..`, so that the CLI cannot take it for another file than the gate does."""
         path = self.scope.resolve(name.strip())
         if "\0" in name:
             raise ValueError(name)
         return path.resolve() if ".." in path.parts else path
-
-
-def _edited(path: Path, old: str, new: str, *, everywhere: bool) -> str | None:
-    """The file's text after an Edit, for the diff; None where that cannot be told."""
-    if not old:
-        return new
-    with suppress(OSError):
-        small = path.is_file() and path.stat().st_size <= LARGEST_DRAFTED
-        if small and (decoded := decode_text(path.read_bytes())):
-            text = decoded[0].replace("\r\n", "\n")
-            return text.replace(old, new, -1 if everywhere else 1) if old in text else None
-    return None
 
 
 def _refusal(shown: Mapping[str, Any], reason: Words) -> Translation:

@@ -96,4 +96,6 @@ def _diff(name: str, old: _Version, new: _Version) -> str:
     before, after = (None if it.content is None else decode_text(it.content) for it in (old, new))
     if not (before and after):
         return ""
-    return "\n".join(unified_diff(before[0].splitlines(), after[0].splitlines(), name, name, n=2, lineterm=""))
+    return "\n".join(
+        unified_diff(before[0].splitlines(), after[0].splitlines(), name, name, n=2, lineterm="")
+    )

@@ -42,7 +42,9 @@ class Outcome:
 
 
 class Run:
-    def __init__(self, context: ToolContext, launch: Launch, journal: Journal, continuity: Continuity) -> None:
+    def __init__(
+        self, context: ToolContext, launch: Launch, journal: Journal, continuity: Continuity
+    ) -> None:
         self._context = context
         self._launch = launch
         self._journal = journal

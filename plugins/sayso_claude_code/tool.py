@@ -48,9 +48,13 @@ def claude_code_tool(plugin: Plugin[ClaudeCodeSettings], program: str) -> Tool:
         template = template_for(intent or "")
         access = template.narrow(access or "edit")
         paths = [files] if isinstance(files, str) else files or []
-        brief = write_brief(template, access, task=task, paths=paths, error=error or "", context=context or "")
+        brief = write_brief(
+            template, access, task=task, paths=paths, error=error or "", context=context or ""
+        )
         continuity = Continuity(plugin.database, call.scope, settings.session_ttl)
-        return await _delegate(call, Launch(program, settings, access, continuity.session()), continuity, brief)
+        return await _delegate(
+            call, Launch(program, settings, access, continuity.session()), continuity, brief
+        )
 
     return claude_code
 

@@ -62,7 +62,9 @@ class Cli:
         saved = self.folder / f"{self.session}.session"
         if self.flags.resume and not saved.exists():
             errors = [f"No conversation found with session ID: {self.session}"]
-            self.finish({"subtype": "error_during_execution", "is_error": True, "result": None, "errors": errors})
+            self.finish(
+                {"subtype": "error_during_execution", "is_error": True, "result": None, "errors": errors}
+            )
         saved.touch()
         emit("system", subtype="init", session_id=self.session)
         for name, *arguments in json.loads((self.folder / "steps.json").read_text()):
@@ -74,7 +76,9 @@ class Cli:
 
     def ask(self, tool, given):
         use = f"toolu_{uuid.uuid4().hex}"
-        emit("assistant", message={"content": [{"type": "tool_use", "id": use, "name": tool, "input": given}]})
+        emit(
+            "assistant", message={"content": [{"type": "tool_use", "id": use, "name": tool, "input": given}]}
+        )
         request = {"subtype": "can_use_tool", "tool_name": tool, "input": given, "tool_use_id": use}
         emit("control_request", request_id=f"for-{use}", request=request)
         return use

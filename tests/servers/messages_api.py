@@ -97,7 +97,9 @@ def main(folder, *command):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.folder = Path(folder)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    return subprocess.call(command, env=os.environ | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}"})
+    return subprocess.call(
+        command, env=os.environ | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}"}
+    )
 
 
 if __name__ == "__main__":

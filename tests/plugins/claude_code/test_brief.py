@@ -46,7 +46,9 @@ def test_code_in_the_brief_stays_as_it_is():
     assert "if a < b && <div>" in brief(error="if a < b && <div>")
 
 
-@pytest.mark.parametrize("command", ["git status", "git diff HEAD~1 -- 'a b' && git log -n 3 --format=\"%h %s\""])
+@pytest.mark.parametrize(
+    "command", ["git status", "git diff HEAD~1 -- 'a b' && git log -n 3 --format=\"%h %s\""]
+)
 def test_plain_git_commands_count_as_git(command):
     assert is_only_git(command)
 
@@ -54,8 +56,25 @@ def test_plain_git_commands_count_as_git(command):
 @pytest.mark.parametrize(
     "command",
     [
-        *("", "ls", "gitk", "./git log", "git log; ls", "git log\nls", "git log | sh", "git log > out", "git log 'a"),
-        *("git log $(ls)", 'git log "`ls`"', "git diff <(ls)", "PAGER=less git log", "git log & ls", "(git log)"),
+        *(
+            "",
+            "ls",
+            "gitk",
+            "./git log",
+            "git log; ls",
+            "git log\nls",
+            "git log | sh",
+            "git log > out",
+            "git log 'a",
+        ),
+        *(
+            "git log $(ls)",
+            'git log "`ls`"',
+            "git diff <(ls)",
+            "PAGER=less git log",
+            "git log & ls",
+            "(git log)",
+        ),
     ],
 )
 def test_anything_beside_git_does_not(command):

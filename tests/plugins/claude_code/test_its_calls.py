@@ -68,7 +68,9 @@ async def test_a_denied_command_does_not_run_and_the_cli_hears_why(gateway, owne
         ("read", ["Glob", {"pattern": "../**/*"}]),
     ],
 )
-async def test_what_is_forbidden_or_unclear_is_refused_and_audited(gateway, owner, cli, delegate, access, step):
+async def test_what_is_forbidden_or_unclear_is_refused_and_audited(
+    gateway, owner, cli, delegate, access, step
+):
     cli.will(step)
     assert "L3" in await delegate(owner, access=access)
     assert [it["behavior"] for it in cli.answers] == ["deny"]

@@ -96,7 +96,9 @@ async def test_its_words_come_back_as_data(gateway, owner, cli, delegate):
     assert gateway.model.last.count("</model_response>") == 1
 
 
-async def test_a_follow_up_resumes_also_after_a_restart_but_not_in_another_chat(gateway, owner, cli, delegate):
+async def test_a_follow_up_resumes_also_after_a_restart_but_not_in_another_chat(
+    gateway, owner, cli, delegate
+):
     await delegate(owner)
     await gateway.restart()
     assert "so far: $0.25" in await delegate(owner, "Now add a test.")
@@ -105,7 +107,9 @@ async def test_a_follow_up_resumes_also_after_a_restart_but_not_in_another_chat(
 
 
 @pytest.mark.parametrize(("milliseconds", "resumes"), [(None, False), ("7200000", True)])
-async def test_a_conversation_lasts_an_hour_unless_told(start, cli, delegate, monkeypatch, milliseconds, resumes):
+async def test_a_conversation_lasts_an_hour_unless_told(
+    start, cli, delegate, monkeypatch, milliseconds, resumes
+):
     if milliseconds:
         monkeypatch.setenv("CLAUDE_CODE_SESSION_TTL_MS", milliseconds)
     gateway = await start(cli.config())
@@ -141,7 +145,9 @@ async def test_a_conversation_that_is_gone_is_replaced_once_and_the_person_is_to
         (["crash", "out of memory", 3], "(exit code 3).\n\n```\nout of memory"),
     ],
 )
-async def test_a_failure_is_explained_with_what_was_changed(gateway, owner, cli, delegate, ending, explanation):
+async def test_a_failure_is_explained_with_what_was_changed(
+    gateway, owner, cli, delegate, ending, explanation
+):
     cli.will(["Write", {"file_path": "half.py", "content": "half\n"}], ending)
     said = await delegate(owner)
     assert explanation in said

@@ -105,7 +105,9 @@ async def test_every_tool_that_it_is_offered_asks_the_gate(gateway, owner, cli, 
 async def test_no_secret_reaches_the_api_unasked(gateway, owner, cli, delegate):
     secrets = [".env", "lib/my {1},ü.pem", "lib/secrets/inner.py", "[x]/.env"]
     fill(gateway.workspace, dict.fromkeys(secrets, "KEY=hunter2\n") | {"lib/app.py": "KEY = public\n"})
-    fill(gateway.workspace, dict.fromkeys(["CLAUDE.md", "AGENTS.md", "lib/CLAUDE.md"], "See @.env @../.env\n"))
+    fill(
+        gateway.workspace, dict.fromkeys(["CLAUDE.md", "AGENTS.md", "lib/CLAUDE.md"], "See @.env @../.env\n")
+    )
     (gateway.workspace / "link.txt").symlink_to(".env")
     (gateway.workspace / "shortcut").symlink_to("lib")
     variants = [{}, {"path": "lib"}, {"path": "shortcut"}, {"type": "py"}]
@@ -150,7 +152,8 @@ async def test_stop_ends_the_command_that_it_runs(gateway, owner, cli, delegate,
     await delegate(owner, access="full")
     await owner.post("yes")
     await eventually((gateway.workspace / "pid").exists)
-    assert is_running(pid := (gateway.workspace / "pid").read_text())
+    pid = (gateway.workspace / "pid").read_text()
+    assert is_running(pid)
     await owner.say("/stop")
     await eventually(lambda: not is_running(pid))
 
@@ -182,6 +185,6 @@ async def test_after_the_cap_on_money_a_follow_up_gets_a_new_allowance(start, cl
     owner = (await start(cli.config(max_budget_usd=0.05))).user()
     cli.will(*[[["Glob", {"pattern": "*"}]]] * 20)
     assert "limit of $0.05" in await delegate(owner)
-    cli.will([["Glob", {"pattern": "*"}]], "Now it is done.")
+    cli.will([["Glob", {"pattern": "*.py"}]], "Now it is done.")
     await delegate(owner, "Go on.")
     assert "Now it is done." in owner.gateway.model.last
