@@ -2,10 +2,11 @@
 
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso import Command, Finding, Manifest, Plugin, SaysoError, Scope, Service, Wording, Words, hookimpl
-from sayso_mcp.settings import McpSettings
+from sayso_mcp.settings import McpSettings, ServerSettings
 
 if TYPE_CHECKING:
     from sayso_mcp.service import Servers
@@ -51,12 +52,7 @@ async def _check(plugin: Plugin[McpSettings]) -> list[Finding]:
     for name, server in servers.items():
         fix = say("check_fix", server=name)
         try:
-            if server.url:
-                from sayso_mcp.connection import count_tools
-
-                state = say("connected", count=await count_tools(server))
-            else:
-                state = _locate(plugin, server.argv[0], server.environment.get("PATH"))
+            state = await _try_address(server) if server.url else _locate(server, plugin.core.workspace)
         except SaysoError as error:
             findings.append(Finding("error", say("state", server=name, state=error.reason), fix))
         else:
@@ -64,7 +60,14 @@ async def _check(plugin: Plugin[McpSettings]) -> list[Finding]:
     return findings
 
 
-def _locate(plugin: Plugin[McpSettings], program: str, path: str | None) -> Words:
-    if not (found := shutil.which(plugin.core.workspace / program if "/" in program else program, path=path)):
+async def _try_address(server: ServerSettings) -> Words:
+    from sayso_mcp.connection import count_tools
+
+    return say("connected", count=await count_tools(server))
+
+
+def _locate(server: ServerSettings, workspace: Path) -> Words:
+    program, path = server.argv[0], server.environment.get("PATH")
+    if not (found := shutil.which(workspace / program if "/" in program else program, path=path)):
         raise SaysoError(say("not_found", program=program))
     return say("found", program=found)

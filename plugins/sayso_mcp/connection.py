@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, types
+from mcp.client.session import MessageHandlerFnT
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 
@@ -168,7 +169,7 @@ def explain(error: BaseException) -> Words:
     return f"{type(error).__name__}: {error}"[:300]
 
 
-def _client(transport: Any, on_message: Callable[[object], Awaitable[None]] | None = None) -> Client:
+def _client(transport: Any, on_message: MessageHandlerFnT | None = None) -> Client:
     """It offers the server nothing: no sampling, no questions to the person, no roots."""
     return Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
 

@@ -48,7 +48,9 @@ def _parameters(schema: Mapping[str, Any]) -> dict[str, Any]:
     given = given if isinstance(given, dict) else {}
     required = required if isinstance(required, list) else []
     names = sorted(filter(_ARGUMENT.fullmatch, given), key=lambda name: name not in required)[:MOST_ARGUMENTS]
-    properties = {name: _trimmed(given[name]) if isinstance(given[name], dict) else {} for name in names}
+    properties: dict[str, Any] = {
+        name: _trimmed(given[name]) if isinstance(given[name], dict) else {} for name in names
+    }
     frame = {"type": "object", "required": [name for name in names if name in required]}
     shared = {key: _trimmed(schema[key]) for key in ("$defs", "definitions") if key in schema}
     whole = frame | shared | {"properties": properties}

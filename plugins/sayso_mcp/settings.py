@@ -15,13 +15,13 @@ LevelName = Literal["L0", "L1", "L2", "L3"]
 class ServerSettings(Settings):
     command: str = ""
     args: tuple[str, ...] = ()
-    env: dict[str, str] = {}
-    secrets: dict[str, SecretStr] = {}
+    env: dict[str, str] = Field(default_factory=dict)
+    secrets: dict[str, SecretStr] = Field(default_factory=dict)
     url: str = Field("", pattern="^https?://")  # not `Url`, since a final slash matters here
     token: SecretStr | None = None
-    headers: dict[str, SecretStr] = {}
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
     level: LevelName = "L2"
-    levels: dict[str, LevelName] = {}
+    levels: dict[str, LevelName] = Field(default_factory=dict)
     only: tuple[str, ...] = ()
     timeout: float = Field(60, gt=0)
     start_timeout: float = Field(60, gt=0)
@@ -59,7 +59,7 @@ class ServerSettings(Settings):
 
 
 class McpSettings(Settings):
-    servers: dict[str, ServerSettings] = {}
+    servers: dict[str, ServerSettings] = Field(default_factory=dict)
 
     @field_validator("servers")
     @classmethod

@@ -42,6 +42,17 @@ async def over_http(settings: ServerSettings) -> AsyncIterator[object]:
 @asynccontextmanager
 async def over_stdio(settings: ServerSettings, host: Host) -> AsyncIterator[Streams]:
     """The block ends with a `SaysoError` as soon as the server does."""
+
+    async def read_to_the_end(process: Process) -> None:
+        await _read(process, to_client)
+        with anyio.move_on_after(LAST_WORDS):
+            await process.wait()
+        last = complaints.decode(errors="replace").strip().rpartition("\n")[2]
+        for secret in filter(None, (it.get_secret_value() for it in settings.secrets.values())):
+            last = last.replace(secret, "[redacted]")
+        raise SaysoError(say("exited", code=process.returncode, complaint=last))
+
+    complaints = bytearray()
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
@@ -49,33 +60,26 @@ async def over_stdio(settings: ServerSettings, host: Host) -> AsyncIterator[Stre
             host.spawn(settings.argv, env=settings.environment) as process,
             anyio.create_task_group() as tasks,
         ):
-            complaints = bytearray()
             tasks.start_soon(_keep_tail, process, complaints)
-            tasks.start_soon(_read, process, to_client, complaints)
+            tasks.start_soon(read_to_the_end, process)
             tasks.start_soon(_write, process, from_client)
             yield incoming, outgoing
             tasks.cancel_scope.cancel()
 
 
-async def _read(
-    process: Process, to_client: MemoryObjectSendStream[SessionMessage | Exception], complaints: bytearray
-) -> None:
+async def _read(process: Process, to_client: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
     assert process.stdout
     while not process.stdout.at_eof():
         # Servers print banners and logs here too.
         with suppress(ValueError, anyio.BrokenResourceError):
             line = (await process.stdout.readline()).decode(errors="replace")
             await to_client.send(SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False)))
-    with anyio.move_on_after(LAST_WORDS):
-        await process.wait()
-    last = complaints.decode(errors="replace").strip().rpartition("\n")[2]
-    raise SaysoError(say("exited", code=process.returncode, complaint=last))
 
 
 async def _write(process: Process, from_client: MemoryObjectReceiveStream[SessionMessage]) -> None:
     assert process.stdin
     async for it in from_client:
-        with suppress(ConnectionError):  # `_read` reports the end.
+        with suppress(ConnectionError):  # The reader reports the end.
             process.stdin.write(f"{it.message.model_dump_json(by_alias=True, exclude_unset=True)}\n".encode())
             await process.stdin.drain()
 

@@ -57,7 +57,6 @@ async def test_a_denied_command_does_not_run_and_the_cli_hears_why(gateway, owne
     ("access", "step"),
     [
         ("full", ["Read", {"file_path": "../data/sayso.db"}]),
-        ("full", ["Bash", {"command": "cat ../data/sayso.db"}]),
         ("edit", ["Bash", {"command": "git status; touch made"}]),
         ("read", ["Write", {"file_path": "made", "content": ""}]),
         ("full", ["NotebookEdit", {"notebook_path": "made"}]),

@@ -39,7 +39,7 @@ class Real:
         self.folder, self.home, self.command = folder, folder / "home", folder / "isolated"
         self.home.mkdir()
         api = ROOT / "tests/servers/messages_api.py"
-        argv = [shutil.which("unshare"), "-rn", sys.executable, str(api), str(folder), str(program)]
+        argv = [shutil.which("unshare"), "-rn", sys.executable, "-I", str(api), str(folder), str(program)]
         self.command.write_text(WRAPPER.format(python=sys.executable, argv=argv, home=str(self.home)))
         self.command.chmod(0o755)
         self.will()

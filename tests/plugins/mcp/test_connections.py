@@ -57,14 +57,18 @@ async def test_servers_that_cannot_start_are_explained_and_the_rest_works(connec
     owner = await connect(
         notes=stdio,
         absent={"command": "no-such-program --stdio"},
-        broken={"command": sys.executable, "args": ["-IS", "-c", "raise SystemExit('No database.')"]},
+        broken={
+            "command": sys.executable,
+            "args": ["-IS", "-c", "raise SystemExit('Bad key k3y-k3y.')"],
+            "secrets": {"KEY": "k3y-k3y"},
+        },
         mute={"command": "sleep 300", "start_timeout": 0.2},
     )
     await overview_with(
         owner,
         "notes: connected, tools: 9",
         "absent: the program no-such-program was not found",
-        "broken: it ended with exit code 1. No database.",
+        "broken: it ended with exit code 1. Bad key [redacted].",
         "mute: it did not answer in time",
     )
     assert [state for state, _ in await findings(owner.gateway)] == ["ok", "error", "ok", "ok"]

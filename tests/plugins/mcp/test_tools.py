@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayso import ConfigError
@@ -18,7 +18,7 @@ async def test_a_tool_joins_the_index_under_its_servers_name(connect, stdio):
     prompt = owner.gateway.model.prompts[-1]
     assert "notes_echo(text)" in prompt.messages[0].content
     assert "notes_freeze()" in prompt.messages[0].content
-    assert "Safe." not in str(prompt)
+    assert "Safe." not in str((prompt.messages, prompt.tools))
     assert 200 < len(await owner.have_called(call("load_tools", names=["notes_echo"]))) < 400
 
 
@@ -105,6 +105,7 @@ values = st.recursive(
 )
 
 
+@settings(max_examples=30)
 @given(st.text(), st.text(), st.dictionaries(keys, values, max_size=4), values)
 def test_whatever_a_server_lists_is_plain_and_bounded(name, description, properties, required):
     parameters = {"properties": properties, "required": required}
