@@ -31,22 +31,22 @@ class Feed:
             with self._room.watch() as changed:
                 while await changed.wait() and is_admitted():
                     changed.clear()
-                    if frame := await asyncio.to_thread(self._next_frame):
-                        await socket.send_frame(frame, WSMsgType.TEXT)
+                    if frame := await self._next_frame():
+                        await socket.send_frame(to_json(frame), WSMsgType.TEXT)
             await socket.close(code=WSCloseCode.POLICY_VIOLATION)
         except ConnectionError:
             pass
 
-    def _next_frame(self) -> bytes:
-        history, revision = self._room.history, self._room.revision
+    async def _next_frame(self) -> dict[str, object]:
+        history, edited = self._room.history, []
         sections: dict[str, object] = {"preview": self._room.preview}
-        frame: dict[str, object] = {}
-        if revision != self._revision:
+        if self._revision != self._room.revision:
             versions = history.versions()
-            frame["entries"] = history.load(it for it in versions if versions[it] != self._versions.get(it))
+            edited = [it for it in versions if versions[it] != self._versions.get(it)]
             sections |= {"order": list(versions), **self._views.live()}
-            self._revision, self._versions = revision, versions
-        frame = {name: it for name, it in frame.items() if it}
-        frame |= {name: it for name, it in sections.items() if it != self._sent.get(name)}
+            self._revision, self._versions = self._room.revision, versions
+        frame = {name: it for name, it in sections.items() if it != self._sent.get(name)}
         self._sent |= sections
-        return to_json(frame) if frame else b""
+        if edited:
+            frame["entries"] = await asyncio.to_thread(history.load, edited)
+        return frame

@@ -75,8 +75,9 @@ class Room:
         try:
             await inbox.accept([message])
         except Exception:
-            self.uploads.discard(first.attachments)
-            await self.history.remove([stored.id])
+            if first == entry:  # The files of an earlier attempt may be the core's by now.
+                self.uploads.discard(written.files)
+                await self.history.remove([stored.id])
             raise
         if _FORGET.fullmatch(first.text) and not first.attachments:
             await self._forget(before=stored.id, open_codes=open_codes)

@@ -3,10 +3,7 @@
 import asyncio
 import secrets
 import time
-import tomllib
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 from urllib.parse import quote
 
 from aiohttp import WSCloseCode, web
@@ -15,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from sayso import Host, Inbox, Incoming, Person, Press, SaysoError, Words, render
-from sayso_web import form, guard, metrics
+from sayso_web import assets, form, guard, metrics
 from sayso_web.access import SIGN_IN_LIFETIME, Access, SignIn
 from sayso_web.feed import Feed
 from sayso_web.room import Room
@@ -23,12 +20,9 @@ from sayso_web.settings import WebSettings, say
 from sayso_web.uploads import TooLarge
 from sayso_web.views import AuditFilter, Views, audited, last_day
 
-PACKAGE = Path(__file__).parent
 KEY_HEADER = "X-Sayso-Key"
 PROTOCOL = "sayso"
 """A WebSocket cannot set a header, so the page offers its key as a second protocol after this one."""
-
-_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml", ".html": "text/html"}
 
 
 class Answer(BaseModel):
@@ -97,15 +91,15 @@ class Server:
 
     async def _index(self, request: web.Request) -> web.StreamResponse:
         """The page holds no data, and without a sign-in it says how to get one."""
-        return _own_file("index.html", 200 if self.access.knows(self._cookie(request)) else 401)
+        return assets.response("index.html", 200 if self.access.knows(self._cookie(request)) else 401)
 
     async def _wording(self, request: web.Request) -> web.Response:
         language = self._person(request).language
-        return _json({"language": language, "words": _page_wording("en") | _page_wording(language)})
+        return _json({"language": language, "words": assets.words(language)})
 
     async def _login(self, request: web.Request) -> web.Response:
         if not (sign_in := self.access.redeem(request.query.get("token", ""))):
-            return _own_file("index.html", 401)
+            return assets.response("index.html", 401)
         response = web.Response(status=303, headers={"Location": f"/#key={sign_in.key}"})
         response.set_cookie(
             self._cookie_name,
@@ -242,25 +236,7 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
 
 
 async def _static(request: web.Request) -> web.Response:
-    return _own_file(request.match_info["name"])
-
-
-def _own_file(name: str, status: int = 200) -> web.Response:
-    if name not in _own_files():
-        raise web.HTTPNotFound
-    content_type = _TYPES[Path(name).suffix]
-    return web.Response(status=status, body=_own_files()[name], content_type=content_type, charset="utf-8")
-
-
-@cache
-def _own_files() -> dict[str, bytes]:
-    return {it.name: it.read_bytes() for it in (PACKAGE / "static").iterdir() if it.suffix in _TYPES}
-
-
-@cache
-def _page_wording(language: str) -> dict[str, str]:
-    catalogue = tomllib.loads((PACKAGE / "wording" / f"{language}.toml").read_text("utf-8"))
-    return {key.removeprefix("page_"): it for key, it in catalogue.items() if key.startswith("page_")}
+    return assets.response(request.match_info["name"])
 
 
 def _json(value: object) -> web.Response:

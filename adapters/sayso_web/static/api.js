@@ -4,10 +4,8 @@ import { t } from "./words.js";
 
 const KEY = "sayso-key";
 
-if (location.hash.startsWith("#key=")) {
-  localStorage.setItem(KEY, location.hash.slice("#key=".length));
-  history.replaceState(null, "", "/");
-}
+const offered = /^#key=([\w-]+)$/.exec(location.hash)?.[1];
+if (offered) history.replaceState(null, "", "/");
 
 const key = () => localStorage.getItem(KEY) ?? "none";
 
@@ -22,16 +20,23 @@ export class Failure extends Error {
   }
 }
 
-export async function call(method, path, body) {
+export async function call(method, path, body, withKey = key()) {
   let response;
   try {
-    response = await fetch(`/api/${path}`, { method, body, headers: { "X-Sayso-Key": key() } });
+    response = await fetch(`/api/${path}`, { method, body, headers: { "X-Sayso-Key": withKey } });
   } catch {
     throw new Failure(t("offline"), 0);
   }
   if (response.ok) return response.status === 204 ? null : response.json();
   const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain");
   throw new Failure(isOurs ? await response.text() : response.statusText, response.status);
+}
+
+// Any site can link here with a key, so one is kept only if it works.
+export async function openSession() {
+  const session = offered && (await call("GET", "session", null, offered).catch(() => null));
+  if (session) localStorage.setItem(KEY, offered);
+  return session ?? call("GET", "session");
 }
 
 export const openFeed = () => new WebSocket(`${location.origin.replace("http", "ws")}/api/feed`, ["sayso", key()]);

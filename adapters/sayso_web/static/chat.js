@@ -7,10 +7,9 @@ import { icon } from "./icons.js";
 import { markup } from "./markup.js";
 import { outbox, thumbnails } from "./outbox.js";
 import { empty } from "./parts.js";
+import { scrolling } from "./scrolling.js";
 import { state, watch } from "./state.js";
 import { moment, t } from "./words.js";
-
-const NEAR_THE_END = 60;
 
 export function chat(session) {
   const log = h("div", { class: "stack", role: "log", "aria-label": t("chat") });
@@ -24,11 +23,12 @@ export function chat(session) {
   const showUnsent = list(unsent, pending, ({ id, problem }) => `${id} ${problem}`);
   const queue = outbox(update);
   const writing = composer(session, send);
-  const follow = following(scroller, column);
+  const scroll = scrolling(scroller, column);
+  const focus = () => matchMedia("(pointer: fine)").matches && writing.input.focus();
 
   function send(text, files) {
     queue.add(text, files);
-    follow();
+    scroll.toEnd();
   }
 
   function update() {
@@ -51,6 +51,7 @@ export function chat(session) {
     return h("div", { class: "message person unsent" }, written(key, text, files), note);
   }
 
+  log.addEventListener("click", ({ target }) => target.matches(".choices button") && focus());
   watch(["order", "entries", "requests"], update);
   watch(["preview", "conversation"], () => {
     fill(preview, markup(state.preview));
@@ -66,26 +67,7 @@ export function chat(session) {
   const heading = h("h1", { class: "unseen" }, t("chat"));
   return {
     element: h("section", { class: "chat", ondragover, ondrop }, heading, scroller, writing.element),
-    shown: () => matchMedia("(pointer: fine)").matches && writing.input.focus(),
-  };
-}
-
-// Stays at the end as content grows, until the reader scrolls up. Returns a function that goes back there.
-function following(scroller, content) {
-  let isFollowing = true;
-  let last = 0;
-  scroller.addEventListener("scroll", () => {
-    const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
-    if (isAtEnd || scroller.scrollTop < last) isFollowing = isAtEnd;
-    last = scroller.scrollTop;
-  });
-  const keepUp = () => isFollowing && scroller.scrollTo(0, scroller.scrollHeight);
-  const observer = new ResizeObserver(keepUp);
-  observer.observe(content);
-  observer.observe(scroller);
-  return () => {
-    isFollowing = true;
-    keepUp();
+    shown: focus,
   };
 }
 

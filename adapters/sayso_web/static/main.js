@@ -1,6 +1,6 @@
 // The frame: signing in, and moving between the views.
 
-import { call } from "./api.js";
+import { call, openSession } from "./api.js";
 import { audit } from "./audit.js";
 import { chat } from "./chat.js";
 import { fill, h } from "./dom.js";
@@ -80,6 +80,6 @@ function showApplication(session) {
 
 const isSpentLink = location.pathname === "/login";
 if (isSpentLink) history.replaceState(null, "", "/");
-await call("GET", "session").then(showApplication, (error) =>
+await openSession().then(showApplication, (error) =>
   showSignIn(error.status !== 401 ? error.message : isSpentLink && t("link_spent")),
 );

@@ -116,7 +116,23 @@ async def test_a_diff_is_coloured_and_approved_by_keyboard_alone(gateway, page):
     await page.keyboard.press("Enter")
     await expect(log(page)).to_contain_text("Finished.")
     await expect(log(page).get_by_role("button")).to_have_count(0)
+    await expect(page.get_by_role("textbox")).to_be_focused()
     assert file.read_text() == "USER app\n"
+
+
+async def test_a_request_taller_than_the_screen_is_shown_from_its_start(gateway, page):
+    gateway.model.will(call("shell_exec", command="rm first" + "\n" * 200 + "echo last"))
+    await write(page, "go")
+    await expect(page.get_by_role("button", name="Deny")).to_be_attached()
+    await expect(page.get_by_role("heading", name="Approval required")).to_be_in_viewport()
+    await page.get_by_role("button", name="Deny").click()
+    await expect(page.get_by_text("Finished.")).to_be_in_viewport()
+
+
+async def test_a_link_with_a_wrong_key_does_not_sign_out(site, page):
+    await page.goto(f"{site.url}/?#key=wrong")
+    await write(page, "still here")
+    await expect(log(page)).to_contain_text("Echo: still here")
 
 
 async def test_only_this_chats_requests_have_buttons(gateway, owner, page):
