@@ -27,6 +27,7 @@ _WORD = re.compile(r"[^\W_]+")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _NO_WORDS = re.compile(r"&#?\w+;|(?i:<br ?/?>|\[x\])|^[ \t>*+-]*\d+[.)]|(?:```|~~~).*", re.MULTILINE)
 _WEB_ADDRESS = re.compile(r"https?://(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?:[/?#]\S*)?", re.IGNORECASE)
+_BLOCKS = ("CodeBlock", "Table", "Heading", "BlockQuote")
 _SPANS = ("Emphasis", "Strong", "Strikethrough")
 
 Event = tuple[Any, Any]
@@ -75,7 +76,7 @@ def _is_whole(rendered: Rendered, markdown: str) -> bool:
 
 @lru_cache(maxsize=8)  # What has just been measured is sent next.
 def _converted(markdown: str) -> Rendered:
-    events = _with_links_kept(_with_text_kept(markdown))
+    events = _with_blocks_apart(_with_links_kept(_with_text_kept(markdown)))
     text, found, _ = EventWalker(_style(), markdown).walk(tuple(events))
     text = text.rstrip()
     end = len(text.encode("utf-16-le")) // 2
@@ -146,6 +147,23 @@ def _with_links_kept(events: Iterator[Event]) -> Iterator[Event]:
                 closers.append(closer)
             case {"End": "Link" | "Image"}:
                 event = closers.pop()
+        yield event, span
+
+
+def _with_blocks_apart(events: Iterator[Event]) -> Iterator[Event]:
+    """In a list item, a code block or the like would run into the words around it."""
+    depth, last = 0, ("", "")
+    for event, span in events:
+        edge, tag = next(iter(event.items())) if isinstance(event, dict) else (event, "")
+        kind = next(iter(tag)) if isinstance(tag, dict) else tag
+        opens = edge == "Rule" or (edge == "Start" and kind in _BLOCKS)
+        after_words = last[0] in ("Text", "Code") or (last[0] == "End" and last[1] in (*_SPANS, "Link"))
+        after_block = last[0] == "Rule" or (last[0] == "End" and last[1] in _BLOCKS)
+        if depth and ((opens and after_words) or (after_block and edge != "End")):
+            yield "HardBreak", span
+        if kind == "Item":
+            depth += {"Start": 1, "End": -1}.get(edge, 0)
+        last = edge, kind
         yield event, span
 
 

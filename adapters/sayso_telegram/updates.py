@@ -30,11 +30,19 @@ class Translator:
 
     def translate(self, updates: Sequence[types.Update]) -> list[Incoming]:
         """In a group, one item of an album has the mention, and it counts for all of them."""
-        heard = [(_album(it), incoming) for it in updates if (incoming := self._one(it))]
+        heard = [(_album(it), incoming) for it in updates if (incoming := self._safely(it))]
         addressed = [album for album, it in heard if album and it.mentioned]
         albums = list(dict.fromkeys(self._albums + addressed))
         self._albums = albums[-MOST_ALBUMS:]
         return [replace(it, mentioned=True) if album in albums else it for album, it in heard]
+
+    def _safely(self, update: types.Update) -> Incoming | None:
+        """An update that trips a bug must not block its batch, which Telegram would repeat for a day."""
+        try:
+            return self._one(update)
+        except Exception:
+            log.exception("Update %d could not be translated", update.update_id)
+            return None
 
     def _one(self, update: types.Update) -> Incoming | None:
         uid = f"{self._me.id}:{update.update_id}"  # Another bot's token brings another count.
