@@ -8,7 +8,8 @@ corrected on their way to it, and Markdown that would still lose a word is sent 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import pyromark
@@ -17,15 +18,16 @@ from telegramify_markdown import RenderConfig
 from telegramify_markdown.converter import EventWalker
 
 LONGEST = 4096
-MOST_ENTITIES = 100  # Telegram ignores the rest, and with them the addresses of links.
+MOST_ENTITIES = 100  # Telegram ignores any more, so links and code blocks come first.
 
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 )
 _MARKER = re.compile(r"[*_~`\[<>&\\#|]|^[ \t]*[-+=]|^(?:    |\t)", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*-)[ \t>:|-]+$", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_NO_WORDS = re.compile(r"&#?\w+;|(?i:<br ?/?>|\[x\])|^[ \t>*+-]*\d+[.)]|(?:```|~~~).*", re.MULTILINE)
+_NO_WORDS = re.compile(r"&#?\w+;|(?i:<br ?/?>|\[x\])|^[ \t>*+-]*\d+[.)]", re.MULTILINE)
 _WEB_ADDRESS = re.compile(r"https?://(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?:[/?#]\S*)?", re.IGNORECASE)
 _BLOCKS = ("CodeBlock", "Table", "Heading", "BlockQuote")
 _SPANS = ("Emphasis", "Strong", "Strikethrough")
@@ -41,54 +43,58 @@ class Rendered:
 
 
 def fits_literally(text: str) -> bool:
-    if len(text) <= LONGEST // 2:
-        return True
-    return len(text) <= LONGEST and len(text.encode("utf-16-le", "surrogatepass")) <= 2 * LONGEST
+    return len(text) <= LONGEST // 2 or (len(text) <= LONGEST and _units(text) <= LONGEST)
 
 
 def fits(markdown: str) -> bool:
-    """Only a table grows in rendering, and every entity takes a marker, so most text needs no trial."""
-    if not fits_literally(markdown):
+    """The splitter asks dozens of times for each part, so nothing is rendered. Only tables grow."""
+    if not fits_literally(markdown) or markdown.count("](") > MOST_ENTITIES:
         return False
-    if "|" not in markdown and (
-        len(markdown) <= MOST_ENTITIES or len(_MARKER.findall(markdown)) <= MOST_ENTITIES // 2
-    ):
+    if "|" not in markdown:
         return True
-    return _is_one_message(_converted(markdown))
+    blocks = (block for block in markdown.split("\n\n") if _TABLE_RULE.search(block))
+    return _units(markdown) + sum(map(_padding, blocks)) <= LONGEST
 
 
 def render(markdown: str) -> Rendered:
     if not _MARKER.search(markdown):
         return Rendered(markdown)
     rendered = _converted(markdown)
-    return rendered if _is_one_message(rendered) and _is_whole(rendered, markdown) else Rendered(markdown)
+    return rendered if fits_literally(rendered.text) and _is_whole(rendered, markdown) else Rendered(markdown)
 
 
-def _is_one_message(rendered: Rendered) -> bool:
-    return fits_literally(rendered.text) and len(rendered.entities) <= MOST_ENTITIES
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _padding(table: str) -> int:
+    """At most this much is added to line the columns up."""
+    rows = [line.strip(" |").split("|") for line in table.split("\n")]
+    width = sum(max(map(len, column)) + len(" | ") for column in zip_longest(*rows, fillvalue=""))
+    return max(len(rows) * width - len(table), 0)
 
 
 def _is_whole(rendered: Rendered, markdown: str) -> bool:
     """The parser itself drops a table's surplus cells, and lines such as `[1]: https://example.org`."""
-    shown = " ".join([rendered.text, *(it.url for it in rendered.entities if it.url)])
+    shown = " ".join([rendered.text, *(it.url or it.language or "" for it in rendered.entities)])
     return bool(rendered.text) and all(word in shown for word in _WORD.findall(_NO_WORDS.sub(" ", markdown)))
 
 
-@lru_cache(maxsize=8)  # What has just been measured is sent next.
 def _converted(markdown: str) -> Rendered:
     events = _with_blocks_apart(_with_links_kept(_with_text_kept(markdown)))
     text, found, _ = EventWalker(_style(), markdown).walk(tuple(events))
     text = text.rstrip()
-    end = len(text.encode("utf-16-le")) // 2
+    end = _units(text)
+    kept = sorted(found, key=lambda it: it.type not in ("text_link", "pre"))[:MOST_ENTITIES]
     entities = (
         MessageEntity(
             type=it.type,
             offset=it.offset,
             length=min(it.length, end - it.offset),
             url=it.url,
-            language=next(iter((it.language or "").split()), None),
+            language=it.language,
         )
-        for it in sorted(found, key=lambda it: (it.offset, -it.length))
+        for it in sorted(kept, key=lambda it: (it.offset, -it.length))
         if it.offset < end
     )
     return Rendered(text, tuple(entities))
@@ -172,7 +178,7 @@ def _is_clickable(url: str, span: dict[str, int]) -> bool:
     return has_label and bool(_WEB_ADDRESS.fullmatch(url))
 
 
-@lru_cache(maxsize=1)
+@cache
 def _style() -> RenderConfig:
     """No decoration, and nothing folded away."""
     style = RenderConfig.isolated()

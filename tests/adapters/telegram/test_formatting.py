@@ -17,7 +17,7 @@ def shown(markdown):
 
 def test_markdown_becomes_formatting():
     message = shown(
-        "# 🚀 Plan\n\n**bold**, *slanted*, ~~gone~~, `x_1`\n\n- one\n- two\n\n> said\n\n```py a\nb\n```"
+        "# 🚀 Plan\n\n**bold**, *slanted*, ~~gone~~, `x_1`\n\n- one\n- two\n\n> said\n\n```py\nb\n```"
     )
     assert message.text == "🚀 Plan\n\nbold, slanted, gone, x_1\n\n• one\n• two\n\nsaid\n\nb"
     assert message.styled("bold") == ["🚀 Plan", "bold"]
@@ -44,6 +44,7 @@ def test_markdown_becomes_formatting():
         "| command |\n|---|\n| `ls | wc` |",
         "```\n```",
         "42.",
+        "Bye\n~~~the end~~~",
     ],
 )
 def test_what_only_looks_like_markup_stays(text):
@@ -78,12 +79,27 @@ def test_a_code_block_in_a_list_starts_on_its_own_line():
     assert message.text == "1. Run:\nls\nand look\n2. Done"
 
 
-def test_what_grows_or_has_too_many_entities_does_not_fit():
+def test_what_grows_or_has_too_many_links_does_not_fit():
     assert not fits("|a|b|\n|-|-|\n|" + "x" * 300 + "|y|\n" + "|1|2|\n" * 20)
     assert not fits("[a](https://example.org) " * 101)
     assert fits("[a](https://example.org) " * 100)
     assert fits("🚀" * 2048)
     assert not fits("🚀" * 2048 + "a")
+
+
+def test_links_come_before_styles_where_telegram_takes_no_more_entities():
+    message = shown("**a** " * 150 + "[last](https://example.org)")
+    assert (message.text, message.styled("text_link")) == ("a " * 150 + "last", ["last"])
+
+
+async def test_a_long_table_is_a_table_in_every_part(server, gateway, see):
+    rows = "".join(f"|{number}|{'x' * (number % 40)}|\n" for number in range(150))
+    gateway.model.will(f"|n|name|\n|-|-|\n{rows}|last|row|")
+    server.write("table")
+    await see("last")
+    assert len(server.sent) > 1
+    assert all(it.styled("pre") == [it.text] for it in server.sent)
+    assert re.findall(r"\d+", "\n".join(server.texts())) == [str(number) for number in range(150)]
 
 
 PIECES = [
