@@ -1,0 +1,68 @@
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from sayso import SaysoError
+from sayso_scaffold.package import Package
+from tests.process import sayso
+
+
+def python(*arguments, cwd):
+    return subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def test_the_package_works_and_is_tidy_as_generated(tmp_path):
+    """tests/examples installs one, and runs the whole suite on it."""
+    assert sayso("new-adapter", "rocket-chat", cwd=tmp_path).returncode == 0
+    folder = tmp_path / "sayso-rocket-chat"
+    tested = python("-m", "pytest", "-q", "-k", "approving or failure or redelivered or stranger", cwd=folder)
+    assert tested.returncode == 0, tested.stdout
+    assert "4 passed" in tested.stdout
+    for check in ["check"], ["format", "--check"]:
+        linted = python("-m", "ruff", *check, cwd=folder)
+        assert linted.returncode == 0, linted.stdout
+
+
+@pytest.mark.parametrize(
+    ("written", "distribution", "platform"),
+    [
+        ("Matrix", "sayso-matrix", "matrix"),
+        ("sayso-xmpp", "sayso-xmpp", "xmpp"),
+        ("rocket-chat", "sayso-rocket-chat", "rocket_chat"),
+        ("class", "sayso-class", "class"),
+    ],
+)
+def test_any_fair_name_gives_valid_files(written, distribution, platform):
+    files = {str(path): text for path, text in Package.named(written).files().items()}
+    project = tomllib.loads(files["pyproject.toml"])["project"]
+    assert (project["name"], project["entry-points"]["sayso"]) == (
+        distribution,
+        {platform: f"sayso_{platform}"},
+    )
+    assert f'name = "{platform}"' in files[f"src/sayso_{platform}/adapter.py"]
+    for path in (path for path in files if path.endswith(".py")):
+        compile(files[path], path, "exec")
+
+
+@pytest.mark.parametrize(
+    "name", ["", "9chat", "my chat", "../up", "a--b", "a-", "grüße", 'a"b', "a\n", "x" * 41]
+)
+def test_a_bad_name_is_refused(name):
+    with pytest.raises(SaysoError, match="cannot name an adapter"):
+        Package.named(name)
+
+
+def test_the_name_of_an_installed_plugin_is_refused(tmp_path):
+    done = sayso("new-adapter", "telegram", cwd=tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "already a plugin called telegram" in done.stderr
+
+
+def test_an_empty_folder_is_used_and_a_used_one_is_left_alone(tmp_path):
+    assert sayso("new-adapter", "one", "--dir", tmp_path).returncode == 0
+    done = sayso("new-adapter", "two", "--dir", tmp_path)
+    assert done.returncode == 1
+    assert f"{tmp_path} already exists" in done.stderr
+    assert "sayso-one" in (tmp_path / "pyproject.toml").read_text()
