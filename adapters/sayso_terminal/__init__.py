@@ -28,3 +28,4 @@ def sayso_cli(cli: Cli) -> None:
     from sayso_terminal import commands
 
     cli.command("chat")(commands.chat)
+    cli.command("plan run")(commands.run_plan)

@@ -71,8 +71,9 @@ class TerminalAdapter:
         return [card(request)]
 
     async def send(self, chat: Chat, part: Part) -> str:
+        """A request's card is quoted by its code, which a client knows even if another one showed it."""
         await self._show(chat, Show(part))
-        return part.id
+        return part.code or part.id
 
     async def edit(self, chat: Chat, sent_id: str, part: Part) -> None:
         await self._show(chat, Show(part, replaces=sent_id))

@@ -1,5 +1,6 @@
 """The subcommands. They are registered on every start, so the client is imported only when one runs."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,3 +20,12 @@ async def chat(
     from sayso_terminal.client.running import run
 
     raise typer.Exit(await run(session, name, converse))
+
+
+async def run_plan(session: Session, file: Annotated[Path, typer.Argument(help="YAML or Markdown.")]) -> None:
+    """Run a plan as a mission, and show its progress. Exits 0 only if it succeeds."""
+    from sayso_terminal.client.plan import Plan
+    from sayso_terminal.client.running import run
+
+    plan = Plan.read(file)
+    raise typer.Exit(1 if await run(session, plan.chat, plan.carry_out) else 0)

@@ -32,6 +32,7 @@ class Write:
     written_at: float
     attachments: tuple[Attachment, ...] = ()
     quotes: str = ""
+    """The code of the request that it replies to."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class State:
     folder: str = ""
     busy: bool = False
     requests: tuple[str, ...] = ()
-    """The codes of the open ones."""
+    """The codes of those that have been shown and are open, oldest first."""
     missions: tuple[Mission, ...] = ()
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 
-from sayso import Address, Chat, ConfigError, Host, Inbox, Incoming, Quote, Sender
+from sayso import Address, Chat, ConfigError, Host, Inbox, Incoming, Quote, Request, Sender
 from sayso_terminal.protocol import (
     Done,
     Frame,
@@ -67,12 +67,9 @@ class Visit:
     def _welcome(self) -> None:
         if not (person := self._host.person(self.address)):
             raise ConfigError(say("not_allowed", account=ACCOUNT))
-        waiting = tuple(
-            it.request for it in self._host.requests() if self._is_here(it.address) and it.expires_at
-        )
         commands = self._inbox.commands(person.language)
         self._report()
-        self.wire.send(Welcome(person.language, commands, self._host.status().model, waiting))
+        self.wire.send(Welcome(person.language, commands, self._host.status().model, self._waiting()))
         self.is_attached = True
 
     async def _pass_on(self) -> None:
@@ -109,8 +106,14 @@ class Visit:
             view.yolo,
             str(view.folder),
             view.busy,
-            tuple(it.request.code for it in self._host.requests() if self._is_here(it.address)),
+            tuple(request.code for request in self._waiting()),
             tuple(Mission(it.id, it.state) for it in self._host.missions() if self._is_here(it.address)),
+        )
+
+    def _waiting(self) -> tuple[Request, ...]:
+        """A request's clock starts once it has been shown."""
+        return tuple(
+            it.request for it in self._host.requests() if self._is_here(it.address) and it.expires_at
         )
 
     def _is_here(self, address: Address) -> bool:

@@ -10,6 +10,8 @@ LEAVE = ("/exit", "/quit")
 
 async def converse(terminal: Terminal) -> int:
     link = terminal.link
+    if terminal.is_typed:
+        await terminal.print_waiting()
     while (line := await next_line(terminal)) is not None:
         if pass_on(terminal, line) and not terminal.is_typed:
             await link.settled()

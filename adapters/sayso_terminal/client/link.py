@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from sayso import Attachment, ConfigError, Plugin, SaysoError, Session, render
 from sayso_terminal import sockets
@@ -24,6 +24,8 @@ from sayso_terminal.protocol import (
     Write,
 )
 from sayso_terminal.settings import say
+
+T = TypeVar("T")
 
 PATIENCE = 20  # seconds for a gateway that is starting or stopping
 RESTART = 3  # seconds in which a gateway that has gone may come back before this process takes over
@@ -80,9 +82,11 @@ class Link:
     async def attached(self) -> None:
         await self.until(lambda: self._wire)
 
-    async def until(self, condition: Callable[[], object]) -> None:
-        while not condition():
+    async def until(self, condition: Callable[[], T | None]) -> T:
+        """Wait until `condition`, which is tried after each frame, gives something true."""
+        while not (found := condition()):
             await self._changed.wait()
+        return found
 
     async def keep_up(self, viewer: Viewer) -> NoReturn:
         grace = 0

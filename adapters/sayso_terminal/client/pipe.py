@@ -11,6 +11,7 @@ from typing import NoReturn
 from sayso import Part, Plugin, SaysoError, decode_text
 from sayso_terminal.client.link import Link
 from sayso_terminal.client.neutral import neutralise
+from sayso_terminal.client.racing import forever
 from sayso_terminal.client.terminal import Terminal
 from sayso_terminal.settings import TerminalSettings, say
 
@@ -27,8 +28,7 @@ class Pipe(Terminal):
         self._ended = sys.stdin is None
 
     async def run(self) -> NoReturn:
-        while True:
-            await asyncio.Event().wait()
+        await forever()
 
     async def print_part(self, part: Part) -> None:
         await asyncio.to_thread(print, neutralise(part.text), flush=True)

@@ -21,6 +21,7 @@ from sayso_terminal.client.completion import ChatCompleter
 from sayso_terminal.client.history import PrivateHistory
 from sayso_terminal.client.link import Link
 from sayso_terminal.client.markup import draw, draw_part, draw_request, literal
+from sayso_terminal.client.racing import forever
 from sayso_terminal.client.terminal import Terminal
 from sayso_terminal.protocol import State, Welcome
 from sayso_terminal.settings import TerminalSettings, say
@@ -57,25 +58,22 @@ class Screen(Terminal):
         self._app = self._session.app
 
     async def run(self) -> NoReturn:
-        while True:
-            with suppress(EOFError):  # The terminal itself has gone.
-                await self._session.prompt_async(
-                    pre_run=self._start_spinner, set_exception_handler=False, handle_sigint=False
-                )
-            self._lines.put_nowait(None)
-            await asyncio.Event().wait()
+        with suppress(EOFError):  # The terminal itself has gone.
+            await self._session.prompt_async(
+                pre_run=self._start_spinner, set_exception_handler=False, handle_sigint=False
+            )
+        self._lines.put_nowait(None)
+        await forever()
 
     async def read_line(self) -> str | None:
         return await self._lines.get()
 
     def welcome(self, welcome: Welcome) -> None:
+        super().welcome(welcome)
         if not self._commands:
             self.note(say("welcome", model=welcome.model, folder=self.link.state.folder))
         self._commands |= {name: self.render(say(f"command_{name}")) for name in ("attach", "exit")}
         self._commands |= welcome.commands
-        for request in welcome.waiting:
-            if request.code not in self.cards:
-                self._print(draw_request(request, self._width))
 
     def update(self, state: State) -> None:
         if not state.busy:
@@ -96,7 +94,7 @@ class Screen(Terminal):
         self._preview = Part()
         self._print(drawn)
 
-    async def print_request(self, request: Request, part: Part) -> None:
+    async def print_request(self, request: Request) -> None:
         drawn = await asyncio.to_thread(draw_request, request, self._width)
         self._preview = Part()
         self._print(drawn)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NoReturn
 
-from sayso import File, Part, Plugin, Request, Words, render
+from sayso import File, Part, Plugin, Request, Words, numbered, render
 from sayso_terminal.approval import request_in
 from sayso_terminal.client.downloads import save
 from sayso_terminal.client.link import Link
@@ -26,8 +26,7 @@ class Terminal(ABC):
         self.plugin = plugin
         self.on_interrupt: Callable[[], object] = lambda: link.post("/stop")
         """What Ctrl-C does while Sayso is at work."""
-        self.cards: dict[str, str] = {}
-        """By a request's code, the id of the part that showed it, oldest first."""
+        self._waiting: tuple[Request, ...] = ()
         self._texts: dict[str, str] = {}
 
     @abstractmethod
@@ -41,8 +40,13 @@ class Terminal(ABC):
     @abstractmethod
     async def print_part(self, part: Part) -> None: ...
 
-    async def print_request(self, request: Request, part: Part) -> None:
-        await self.print_part(part)
+    async def print_request(self, request: Request) -> None:
+        await self.print_part(numbered(request))
+
+    async def print_waiting(self) -> None:
+        """The requests that an earlier client has shown, and that are still open."""
+        for request in self._waiting:
+            await self.print_request(request)
 
     async def print_progress(self, part: Part, before: str) -> None:
         """What is printed cannot be edited, so print the lines that are new."""
@@ -57,8 +61,8 @@ class Terminal(ABC):
     def render(self, words: Words) -> str:
         return render(words, self.link.language)
 
-    def welcome(self, welcome: Welcome) -> None:  # noqa: B027
-        pass
+    def welcome(self, welcome: Welcome) -> None:
+        self._waiting = welcome.waiting
 
     def update(self, state: State) -> None:  # noqa: B027
         pass
@@ -76,8 +80,7 @@ class Terminal(ABC):
         elif request and request.outcome:
             await self.print_part(Part(f"{request.outcome} [#{request.code}]"))
         elif request:
-            await self.print_request(request, part)
-            self.cards[request.code] = part.id
+            await self.print_request(request)
         elif frame.replaces:
             await self.print_progress(part, self._texts.get(frame.replaces, ""))
         else:
