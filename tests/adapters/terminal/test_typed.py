@@ -59,8 +59,8 @@ async def test_an_open_request_is_shown_again_on_return_with_its_diff_in_colour(
     served.model.will(call("write_file", path="Makefile", content="new\n"))
     await pipe("change it\n")
     person = await sit_down()
-    assert f"{RED}-old" in person.output
-    assert f"{GREEN}+new" in person.output
+    await person.see(f"{RED}-old")
+    await person.see(f"{GREEN}+new")
     person.enter("1")
     await person.see("Finished.")
     assert file.read_text() == "new\n"
