@@ -12,17 +12,23 @@ from sayso import Message, Prompt, ToolCall, ToolSchema
 
 RULES = """\
 Answer with one JSON object.
-To use a tool: {"name": "TOOL", "arguments": {...}}
 To talk to the user: {"reply": "..."}
-Use a tool only to look at or change something on the computer. Once <tool_output> shows the result, reply."""
+To use a tool: {"name": "TOOL", "arguments": {...}}
+Use a tool only when the user asks for something on the computer. Once <tool_output> shows the result, reply.
+A picture needs no tool: its text follows OCR. Messages without a date are only examples."""
 
 EXAMPLES: tuple[tuple[Message, ...], ...] = (
+    (
+        Message("user", '[Image: PNG, 800x600, 40 KB] OCR: "Gate B7 Boarding 09:40" Caption: Which gate?'),
+        Message("assistant", "Your gate is B7."),
+    ),
     (
         Message("user", "What is in docs/plan.md?"),
         Message("assistant", "", (ToolCall("read_file", {"path": "docs/plan.md"}),)),
         Message("tool", "<tool_output>\nPaint the fence.\n</tool_output>"),
         Message("assistant", "It says: Paint the fence."),
     ),
+    (Message("user", "What is the capital of Peru?"), Message("assistant", "The capital of Peru is Lima.")),
     (
         Message("user", "Remove old.log"),
         Message("assistant", "", (ToolCall("delete_file", {"path": "old.log"}),)),
@@ -30,10 +36,9 @@ EXAMPLES: tuple[tuple[Message, ...], ...] = (
         Message("assistant", "I deleted old.log."),
     ),
     (
-        Message("user", '[Image: PNG, 800x600, 40 KB] OCR: "Gate B7 Boarding 09:40" Caption: Which gate?'),
-        Message("assistant", "Your gate is B7."),
+        Message("user", '[Image: JPEG, 900x700, 85 KB] OCR: "Closed on Mondays"'),
+        Message("assistant", "The picture says: Closed on Mondays"),
     ),
-    (Message("user", "What is the capital of Peru?"), Message("assistant", "Lima.")),
 )
 
 
@@ -41,7 +46,7 @@ def rewrite(prompt: Prompt) -> Prompt:
     """The same request without tools. What it adds depends only on the tools, so the prefix stays cached."""
     system = [it.content for it in prompt.messages if it.role == "system"]
     rest = [it for it in prompt.messages if it.role != "system"]
-    messages = Message("system", "\n".join([*system, _instructions(prompt)])), *_history(rest)
+    messages = Message("system", "\n".join([*system, _instructions(prompt)])), *_history(_examples(prompt) + rest)
     return replace(prompt, messages=messages, tools=(), indexed=(), schema=_schema(prompt))
 
 
@@ -75,15 +80,15 @@ class Answer:
 
 
 def _instructions(prompt: Prompt) -> str:
-    offered = {tool.name for tool in prompt.tools + prompt.indexed}
-    examples = (
-        f"{'User' if message.role == 'user' else 'You'}: {message.content}"
-        for example in EXAMPLES
-        if all(call.name in offered for message in example for call in message.calls)
-        for message in _history(example)
-    )
     tools = (f"{_signature(tool)}: {tool.description}" for tool in prompt.tools)
-    return "\n".join(["Tools:", *tools, RULES, "Examples:", *examples])
+    return "\n".join(["Tools:", *tools, RULES])
+
+
+def _examples(prompt: Prompt) -> list[Message]:
+    """They stand as earlier turns, which a small model follows far better than examples in its instructions."""
+    offered = {tool.name for tool in prompt.tools + prompt.indexed}
+    usable = (it for it in EXAMPLES if all(call.name in offered for message in it for call in message.calls))
+    return [message for example in usable for message in example]
 
 
 def _signature(tool: ToolSchema) -> str:

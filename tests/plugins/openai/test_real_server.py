@@ -1,0 +1,114 @@
+"""A real, tiny model behind Ollama's `/v1` and behind llama.cpp. It proves the protocol, not the answers."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import ollama
+import pytest
+
+from sayso import Message, ModelSettings, Prompt, ToolSchema
+from sayso.testing import call
+from sayso_ollama.fetching import FILES
+from sayso_openai.model import OpenAIModel
+from tests.process import free_port
+
+pytestmark = [pytest.mark.full, pytest.mark.timeout(900)]
+
+TEMPLATE = """{{ range .Tools }}{{ json . }}
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{{ json .Function }}{{ end }}{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+
+
+@contextmanager
+def serving(program, *arguments, ready, **env):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
+    with subprocess.Popen([program, *map(str, arguments)], env=os.environ | env) as process:
+        try:
+            while process.poll() is None:
+                with suppress(httpx.HTTPError):
+                    httpx.get(ready, trust_env=False).raise_for_status()
+                    break
+                time.sleep(0.2)
+            assert process.poll() is None
+            yield
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def ollama_url(tmp_path_factory):
+    from huggingface_hub import hf_hub_download
+
+    folder, url = tmp_path_factory.mktemp("ollama"), f"http://127.0.0.1:{free_port()}"
+    env = {"HOME": str(folder), "OLLAMA_MODELS": str(folder), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
+    with serving("ollama", "serve", ready=url, **env), ollama.Client(url, trust_env=False) as client:
+        files = (hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", it, local_dir=folder) for it in FILES)
+        blobs = {Path(file).name: client.create_blob(file) for file in files}
+        parameters = {"stop": ["<|im_end|>"], "temperature": 0, "num_thread": 1}
+        client.create("tiny", files=blobs, template=TEMPLATE, parameters=parameters)
+        yield url
+
+
+@pytest.fixture(scope="module", params=["ollama", "llama.cpp"])
+def url(request, ollama_url):
+    if request.param == "ollama":
+        yield ollama_url
+        return
+    with ollama.Client(ollama_url, trust_env=False) as client:
+        weights = re.search("(?m)^FROM (.+)", client.show("tiny").modelfile)[1]
+    port = free_port()
+    flags = "--jinja", "--port", port, "--ctx-size", 8192, "--parallel", 2, "--threads", 1, "--temp", 0
+    with serving("llama-server", "--model", weights, *flags, ready=f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@pytest.fixture
+async def model(url):
+    model = OpenAIModel(ModelSettings(name="tiny", url=url, parallel=2))
+    yield model
+    await model.close()
+
+
+async def answer(model, *messages, **more):
+    return [piece async for piece in model.stream(Prompt(messages, max_tokens=40, **more))]
+
+
+async def test_two_answers_stream_side_by_side(model):
+    questions = (Message("user", f"What is the capital of {it}?") for it in ("France", "Italy"))
+    france, italy = await asyncio.gather(*(answer(model, it) for it in questions))
+    assert len(france) > 1
+    assert "France" in "".join(france)
+    assert "Italy" in "".join(italy)
+
+
+async def test_the_answer_keeps_to_a_schema(model):
+    schema = {"type": "object", "properties": {"sky": {"enum": ["blue", "grey"]}}, "required": ["sky"]}
+    pieces = await answer(model, Message("user", "What colour is the sky?"), schema=schema)
+    assert json.loads("".join(pieces))["sky"] in ("blue", "grey")
+
+
+async def test_tools_calls_and_results_are_accepted(model):
+    parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    read, head = (ToolSchema(name, "Read a file.", parameters) for name in ("read_file", "head"))
+    history = (
+        Message("user", "What is in a.txt?"),
+        Message("assistant", "", (call("read_file", path="a.txt"), call("head", path="a.txt"))),
+        Message("tool", "tulips", tool="read_file"),
+        Message("tool", "tulips", tool="head"),
+    )
+    assert await answer(model, *history, tools=(read,), indexed=(head,))
+
+
+async def test_the_context_is_that_of_one_slot_where_the_server_tells_it(model, url, ollama_url):
+    assert await model.context() == (16384 if url == ollama_url else 4096)
