@@ -1,4 +1,8 @@
-"""Tools for a model that knows none: each answer is held to a JSON schema, as a call or a reply. Pure."""
+"""Tools for a model that knows none: each answer is held to a JSON schema, as a call or a reply. Pure.
+
+Both forms open with `action`, so that replying competes with each tool by name. Given a choice between two
+different keys, a small model has to decide before it has named anything, and does little better than chance.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,10 +16,11 @@ from sayso import Message, Prompt, ToolCall, ToolSchema
 
 RULES = """\
 Answer with one JSON object.
-To talk to the user: {"reply": "..."}
-To use a tool: {"name": "TOOL", "arguments": {...}}
-Use a tool only when the user asks for something on the computer. Once <tool_output> shows the result, reply.
-A picture needs no tool: its text follows OCR. Messages without a date are only examples."""
+To talk to the user: {"action": "answer", "text": "..."}
+To use a tool: {"action": "TOOL", "arguments": {...}}
+Use a tool only when the user asks for something on the computer. Once <tool_output> shows the result, answer.
+You know what a file says only after reading it. A picture needs no tool: its text follows OCR.
+Messages without a date are only examples."""
 
 EXAMPLES: tuple[tuple[Message, ...], ...] = (
     (
@@ -46,7 +51,10 @@ def rewrite(prompt: Prompt) -> Prompt:
     """The same request without tools. What it adds depends only on the tools, so the prefix stays cached."""
     system = [it.content for it in prompt.messages if it.role == "system"]
     rest = [it for it in prompt.messages if it.role != "system"]
-    messages = Message("system", "\n".join([*system, _instructions(prompt)])), *_history(_examples(prompt) + rest)
+    messages = (
+        Message("system", "\n".join([*system, _instructions(prompt)])),
+        *_history(_examples(prompt) + rest),
+    )
     return replace(prompt, messages=messages, tools=(), indexed=(), schema=_schema(prompt))
 
 
@@ -67,14 +75,14 @@ class Answer:
         """The call, if it is one. What fits neither form is left to the core, which corrects the model."""
         with suppress(ValueError):
             match from_json(self.raw):
-                case {"name": str(name), "arguments": dict(arguments)}:
+                case {"action": str(name), "arguments": dict(arguments)}:
                     return ToolCall(name, arguments)
         return self.raw if self._reply() is None and not self.passed_on else ""
 
     def _reply(self) -> str | None:
         with suppress(ValueError):
             match from_json(self.raw, allow_partial="trailing-strings"):
-                case {"reply": str(reply)}:
+                case {"action": "answer", "text": str(reply)}:
                     return reply
         return None
 
@@ -104,10 +112,10 @@ def _history(messages: Sequence[Message]) -> Iterator[Message]:
         if message.calls:
             calls = iter(message.calls)
         elif message.role == "assistant":
-            yield _answer(reply=message.content)
+            yield _answer(action="answer", text=message.content)
         else:
             if message.role == "tool" and (call := next(calls, None)):
-                yield _answer(name=call.name, arguments=dict(call.arguments))
+                yield _answer(action=call.name, arguments=dict(call.arguments))
             yield Message("user", message.content)
 
 
@@ -117,11 +125,11 @@ def _answer(**fields: object) -> Message:
 
 def _schema(prompt: Prompt) -> dict[str, Any]:
     """Indexed tools share one branch; the core checks their arguments."""
-    branches = [_object(reply={"type": "string"})]
-    branches += [_object(name={"const": it.name}, arguments=_arguments(it)) for it in prompt.tools]
+    branches = [_object(action={"const": "answer"}, text={"type": "string"})]
+    branches += [_object(action={"const": it.name}, arguments=_arguments(it)) for it in prompt.tools]
     if prompt.indexed:
         branches.append(
-            _object(name={"enum": [it.name for it in prompt.indexed]}, arguments={"type": "object"})
+            _object(action={"enum": [it.name for it in prompt.indexed]}, arguments={"type": "object"})
         )
     return {"anyOf": branches}
 

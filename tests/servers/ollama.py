@@ -277,7 +277,7 @@ class _Answer:
         if isinstance(piece, Raw):
             return self._chunk(content=piece.text)
         if self.constrained:
-            piece = ("" if self.replying else '{"reply": "') + json.dumps(piece)[1:-1]
+            piece = ("" if self.replying else '{"action": "answer", "text": "') + json.dumps(piece)[1:-1]
             self.replying = True
         return self._chunk(content=piece)
 
@@ -289,7 +289,8 @@ class _Answer:
 
     def _call(self, call):
         """Like Ollama's parser, take the first declared name in the text, and drop a call that has none."""
-        written = json.dumps({"name": call.name, "arguments": dict(call.arguments)}, ensure_ascii=False)
+        key = "action" if self.constrained else "name"
+        written = json.dumps({key: call.name, "arguments": dict(call.arguments)}, ensure_ascii=False)
         declared = sorted(
             (it["function"]["name"] for it in self.body.get("tools", ())), key=len, reverse=True
         )

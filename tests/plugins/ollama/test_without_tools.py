@@ -10,6 +10,8 @@ from sayso.testing import call
 from sayso_ollama.constrained import Answer, rewrite
 from tests.servers.ollama import MODEL, WITHOUT_TOOLS, Raw
 
+TEXTS = st.text('a ä"\\\n\0{}:🚀')
+
 
 @pytest.fixture(autouse=True)
 def without_tools(server):
@@ -30,9 +32,9 @@ async def test_the_history_is_in_the_form_that_is_asked_for(owner, server):
     await owner.say("Shout")
     await owner.say("Thanks")
     *_, called, result, replied, _ = server.requests[-1]["messages"]
-    assert called == {"role": "assistant", "content": '{"name": "shout", "arguments": {"text": "ä"}}'}
+    assert called == {"role": "assistant", "content": '{"action": "shout", "arguments": {"text": "ä"}}'}
     assert result == {"role": "user", "content": "<tool_output>\nÄ\n</tool_output>"}
-    assert replied == {"role": "assistant", "content": '{"reply": "Done."}'}
+    assert replied == {"role": "assistant", "content": '{"action": "answer", "text": "Done."}'}
 
 
 async def test_each_request_starts_with_the_one_before(owner, server):
@@ -47,7 +49,7 @@ async def test_each_request_starts_with_the_one_before(owner, server):
 async def test_the_schema_allows_every_tool_and_the_prompt_stays_small(owner, server):
     await owner.say("hello")
     (request,) = server.requests
-    names = [it["properties"]["name"] for it in request["format"]["anyOf"] if "name" in it["properties"]]
+    names = [it["properties"]["action"] for it in request["format"]["anyOf"] if "arguments" in it["required"]]
     allowed = {name for it in names for name in it.get("enum") or [it["const"]]}
     assert allowed == {tool.name for tool in owner.gateway.parts.toolbox}
     assert len(json.dumps(request["messages"])) < 6000
@@ -72,25 +74,25 @@ async def test_an_answer_that_ignores_the_schema_is_not_lost(owner, server):
 
 def test_examples_use_only_tools_that_are_on_offer():
     prompt = Prompt((Message("user", "Hi"),), (ToolSchema("read_file", "Read.", {}),))
-    system = rewrite(prompt).messages[0].content
-    assert '"name": "read_file"' in system
-    assert "delete_file" not in system
+    text = "".join(it.content for it in rewrite(prompt).messages)
+    assert '"action": "read_file"' in text
+    assert "delete_file" not in text
 
 
 def test_several_calls_are_each_followed_by_their_result():
     turn = Message("assistant", "", (call("a"), call("b"))), Message("tool", "1"), Message("tool", "2")
-    _, *history = rewrite(Prompt(turn, (ToolSchema("a", "", {}),))).messages
+    history = rewrite(Prompt(turn, (ToolSchema("a", "", {}),))).messages[-4:]
     assert [it.content for it in history] == [
-        '{"name": "a", "arguments": {}}',
+        '{"action": "a", "arguments": {}}',
         "1",
-        '{"name": "b", "arguments": {}}',
+        '{"action": "b", "arguments": {}}',
         "2",
     ]
 
 
 def test_a_reply_is_passed_on_as_it_comes():
     answer = Answer()
-    assert [answer.add(it) for it in ('{"re', 'ply": "Go', "od\\", 'n day"', "}")] == [
+    assert [answer.add(it) for it in ('{"action": "answer", "te', 'xt": "Go', "od\\", 'n day"', "}")] == [
         "",
         "Go",
         "od",
@@ -99,15 +101,15 @@ def test_a_reply_is_passed_on_as_it_comes():
     ]
 
 
-@given(st.text(), st.booleans(), st.integers(1, 7))
+@given(TEXTS, st.booleans(), st.integers(1, 7))
 def test_a_reply_survives_any_split(reply, escaped, size):
-    raw, answer = json.dumps({"reply": reply}, ensure_ascii=escaped), Answer()
+    raw, answer = json.dumps({"action": "answer", "text": reply}, ensure_ascii=escaped), Answer()
     pieces = [answer.add(raw[at : at + size]) for at in range(0, len(raw), size)]
     assert "".join(pieces) + answer.rest() == reply
 
 
-@given(st.dictionaries(st.sampled_from(["reply", "path"]), st.text()))
+@given(st.dictionaries(st.sampled_from(["action", "text"]), TEXTS))
 def test_nothing_of_a_call_is_shown(arguments):
     answer = Answer()
-    assert not any(answer.add(it) for it in json.dumps({"name": "note", "arguments": arguments}))
+    assert not any(answer.add(it) for it in json.dumps({"action": "note", "arguments": arguments}))
     assert answer.rest() == ToolCall("note", arguments)
