@@ -1,7 +1,8 @@
 """The table of jobs."""
 
+import json
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -11,9 +12,6 @@ from sayso import Address, Database, Scope
 from sayso_cron.schedule import Schedule
 
 Kind = Literal["reminder", "task", "command"]
-
-_ADDRESS = TypeAdapter(Address)
-_SCHEDULE = TypeAdapter(Schedule)
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,10 @@ class Job:
     def conversation(self) -> str:
         """What was allowed for a job is bound to this name, and so ends when the job changes."""
         return f"job-{self.id}.{self.version}"
+
+
+_JOB = TypeAdapter(Job)
+_NESTED = ("address", "schedule")
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,8 @@ class Jobs:
 
     async def save(self, job: Job) -> int:
         """Add a job, or replace the one with its id. Returns the id."""
-        row = vars(job) | {
-            "id": job.id or None,
-            "address": _ADDRESS.dump_json(job.address).decode(),
-            "schedule": _SCHEDULE.dump_json(job.schedule).decode(),
-        }
+        row = asdict(job) | {"id": job.id or None}
+        row |= {name: json.dumps(row[name]) for name in _NESTED}
         sql = f"REPLACE INTO cron_jobs ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
         return await self.database.transact(lambda db: db.execute(sql, row).lastrowid or 0)
 
@@ -89,5 +88,5 @@ class Jobs:
 
 
 def _job(row: sqlite3.Row) -> Job:
-    address, schedule = _ADDRESS.validate_json(row["address"]), _SCHEDULE.validate_json(row["schedule"])
-    return Job(**dict(row) | {"address": address, "schedule": schedule, "skipping": bool(row["skipping"])})
+    nested = {name: json.loads(row[name]) for name in _NESTED}
+    return _JOB.validate_python(dict(row) | nested)
