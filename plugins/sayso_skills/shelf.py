@@ -1,0 +1,119 @@
+"""Offers the skills to the model and lists them for people."""
+
+import asyncio
+import logging
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from sayso import (
+    Effects,
+    Files,
+    Host,
+    Plugin,
+    Scope,
+    Tool,
+    ToolContext,
+    ToolError,
+    Words,
+    decode_text,
+    file_size,
+    render,
+    tool,
+)
+from sayso_skills import SkillSettings, say
+from sayso_skills.finding import LARGEST_FILE, MANIFEST, Found, Skill, find, further_files
+
+log = logging.getLogger(__name__)
+
+MOST_FILES = 50
+
+
+class Shelf:
+    """Folders are read anew for every use, so an edit needs no restart."""
+
+    def __init__(self, plugin: Plugin[SkillSettings]) -> None:
+        self._folders = [plugin.core.workspace / it.expanduser() for it in plugin.settings.folders]
+        self._host: Host | None = None
+        self._offered: list[str] = []
+
+    def tool(self, found: Found | None = None) -> Tool:
+        @tool(self._effects, read_only=True)
+        async def skill(context: ToolContext, name: str = "", file: str = "") -> str:
+            """Load the user's instructions for a kind of task, or a file that they name. No name lists them."""
+            now = await self.refresh()
+            if not name:
+                return "\n".join(f"{it.name}: {it.description}" for it in now.skills.values()) or "No skills."
+            chosen = _choose(now, name)
+            if path := _further_file(chosen, file):
+                return await asyncio.to_thread(_text_of, context.files, path)
+            return await asyncio.to_thread(_instructions, chosen, context.scope.folder)
+
+        self._offered = names = list((found or find(self._folders)).skills)
+        if not names:
+            return skill
+        parameters = skill.schema.parameters
+        properties = {**parameters["properties"], "name": {"type": "string", "enum": names}}
+        return replace(
+            skill, schema=replace(skill.schema, parameters={**parameters, "properties": properties})
+        )
+
+    async def serve(self, host: Host) -> None:
+        self._host = host
+        for problem in (await self.refresh()).problems:
+            log.warning("%s", problem)
+        await asyncio.Event().wait()
+
+    async def refresh(self) -> Found:
+        found = await asyncio.to_thread(find, self._folders)
+        if self._host and list(found.skills) != self._offered:
+            self._host.offer([self.tool(found)])
+        return found
+
+    async def show(self, scope: Scope, _: str) -> Words:
+        found = await self.refresh()
+        lines: list[Words] = [f"• {it.name}: {it.description}" for it in found.skills.values()]
+        lines = lines or [say("none", folders=", ".join(map(str, self._folders)))]
+        return "\n".join(render(line, scope.person.language) for line in [*lines, *found.problems])
+
+    def _effects(self, scope: Scope, name: str, file: str) -> Effects:
+        path = _further_file(_choose(find(self._folders), name), file) if name or file else None
+        return Effects(reads=(path,) if path else ())
+
+
+def _choose(found: Found, name: str) -> Skill:
+    written = name.strip().lower()
+    if skill := found.skills.get(written) or found.skills.get(written.replace("_", "-").replace(" ", "-")):
+        return skill
+    raise ToolError(f"There is no skill of that name. The skills are: {', '.join(found.skills) or 'none'}.")
+
+
+def _further_file(skill: Skill, file: str) -> Path | None:
+    if Path(file) in (Path(), Path(MANIFEST)):
+        return None
+    path = skill.folder / file
+    if not (path.resolve().is_relative_to(skill.folder.resolve()) and path.is_file()):
+        raise ToolError(f"The skill {skill.name} has no such file. It has: {_file_names(skill) or 'none'}.")
+    return path
+
+
+def _instructions(skill: Skill, working_folder: Path) -> str:
+    text = f"The user's instructions for {skill.name}:\n{skill.instructions or skill.description}"
+    if not (names := _file_names(skill)):
+        return text
+    near = skill.folder.is_relative_to(working_folder)
+    folder = skill.folder.relative_to(working_folder) if near else skill.folder
+    return f"{text}\n\n[Its files, in {folder}: {names}. Read one with skill(name, file).]"
+
+
+def _file_names(skill: Skill) -> str:
+    names = list(islice(further_files(skill), MOST_FILES + 1))
+    return ", ".join(names[:MOST_FILES] + ["…"] * (len(names) > MOST_FILES))
+
+
+def _text_of(files: Files, path: Path) -> str:
+    with files.open(path) as file:
+        data = file.read(LARGEST_FILE + 1)
+    if len(data) > LARGEST_FILE or not (decoded := decode_text(data)):
+        raise ToolError(f"{path.name} is not a text file of at most {file_size(LARGEST_FILE)}.")
+    return decoded[0]
