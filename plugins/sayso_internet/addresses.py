@@ -1,0 +1,53 @@
+"""Reads web addresses, and looks up where one may be reached."""
+
+import asyncio
+import re
+import socket
+from collections.abc import Sequence
+from ipaddress import ip_network
+
+from yarl import URL
+
+from sayso import ToolError
+from sayso_internet.rule import Allowance, Network, permitted
+
+
+def web_address(written: str) -> URL:
+    """What a model or a redirect wrote, if it is an address on the web. Without a scheme it is https."""
+    text = written.strip()
+    try:
+        url = URL(text if re.match(r"[a-zA-Z][a-zA-Z+-]*:(?!\d+(/|$))", text) else f"https://{text}")
+        if url.scheme in ("http", "https") and url.port and re.fullmatch(r"[\w.:-]+", url.raw_host or ""):
+            return url
+    except ValueError:
+        pass
+    raise ToolError("That is not a web address. Give one that starts with https:// or http://.")
+
+
+async def look_up(host: str, port: int, allow_private: Sequence[str]) -> list[str]:
+    """Connect to these very addresses: a second look-up could give others. Raises `ToolError`."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise ToolError(f"{host} was not found. The name is wrong, or this computer is offline.") from None
+    addresses = dict.fromkeys(str(entry[4][0]) for entry in found)
+    allowed = [Allowance.parse(entry) for entry in allow_private]
+    if reachable := permitted(host, port, addresses, allowed, await asyncio.to_thread(_own_networks)):
+        return reachable
+    raise ToolError(
+        f"Refused: {host}:{port} is a private or local address. Only the owner can allow it, "
+        "under allow_private in [tools.internet]."
+    )
+
+
+def _own_networks() -> list[Network]:
+    """With IPv6, this machine and its neighbours at home have public addresses."""
+    import psutil
+
+    prefixes = {socket.AF_INET: 32, socket.AF_INET6: 64}
+    return [
+        ip_network((it.address.partition("%")[0], prefixes[it.family]), strict=False)
+        for interface in psutil.net_if_addrs().values()
+        for it in interface
+        if it.family in prefixes
+    ]

@@ -1,0 +1,28 @@
+"""From a downloaded document to the text that a reader came for. It blocks."""
+
+import trafilatura
+
+from sayso import ToolError, decode_text, file_size
+from sayso_internet.download import Document
+
+HTML = ("text/html", "application/xhtml+xml")
+
+
+def readable(document: Document) -> str:
+    if document.content_type != "application/pdf" and (decoded := decode_text(document.body)):
+        text = decoded[0]
+        return _page(text, document.url) if document.content_type in HTML else f"{document.url}\n\n{text}"
+    raise ToolError(
+        f"That is a file ({document.content_type}, {file_size(len(document.body))}), not a page. "
+        "The user can send it to the chat to have it read."
+    )
+
+
+def _page(html: str, url: str) -> str:
+    tree = trafilatura.load_html(f"<!DOCTYPE html>{html}")  # It takes a page without one for no HTML.
+    if tree is not None:
+        title = " ".join((tree.findtext(".//title") or "").split())
+        article = trafilatura.extract(tree, url=url, output_format="markdown", include_links=True)
+        if text := article or trafilatura.html2txt(tree):
+            return f"{title}\n{url}\n\n{text}".lstrip()
+    raise ToolError("The page has no text. It may need JavaScript, which only a browser runs.")

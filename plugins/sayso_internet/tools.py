@@ -1,0 +1,47 @@
+"""web_fetch and web_search. Their libraries are imported on first use."""
+
+import asyncio
+from importlib import import_module
+
+from sayso import Effects, Result, Scope, Tool, ToolContext, ToolError, tool
+from sayso_internet.settings import InternetSettings
+
+GRACE = 30  # seconds beyond the limit for the network, to load the libraries and read the page
+
+
+def web_tools(settings: InternetSettings) -> list[Tool]:
+    @tool(fetching, output="outside", read_only=True, timeout=settings.timeout + GRACE)
+    async def web_fetch(context: ToolContext, url: str) -> str:
+        """Get the readable text of a web page."""
+        await asyncio.to_thread(import_module, "sayso_internet.readable")
+        from sayso_internet.download import download
+        from sayso_internet.readable import readable
+
+        return await asyncio.to_thread(readable, await download(url, settings))
+
+    @tool(_searching, output="outside", read_only=True, timeout=settings.timeout + GRACE)
+    async def web_search(context: ToolContext, query: str) -> Result:
+        """Search the web. Gives titles, addresses and excerpts."""
+        await asyncio.to_thread(import_module, "sayso_internet.search")
+        from sayso_internet.search import search
+
+        hits = await search(query, context.scope.person.language, settings)
+        text = "\n\n".join(
+            f"{number}. {it.title}\n{it.url}\n{it.excerpt}" for number, it in enumerate(hits, 1)
+        )
+        return Result(text or "Nothing was found. Try other words.", links=tuple(it.url for it in hits))
+
+    return [web_fetch, web_search]
+
+
+def fetching(scope: Scope, url: str) -> Effects:
+    from sayso_internet.addresses import web_address
+
+    web_address(url)
+    return Effects(url=url.strip())
+
+
+def _searching(scope: Scope, query: str) -> Effects:
+    if not query.strip():
+        raise ToolError("Give the words to search for as query.")
+    return Effects()
