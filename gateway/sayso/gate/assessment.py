@@ -73,15 +73,17 @@ class Assessor:
             context_taint=transcript.taint_of_context(db, conversation),
             cleared=transcript.get_turn(db, call.turn).cleared,
             plants_or_sends=effects.lasting or unknown_address,
-            must_ask=self._must_ask(conversation, call, effects),
+            must_ask=self._must_ask(conversation, call, effects, verdict),
         )
 
-    def _must_ask(self, conversation: conversations.Conversation, call: Call, effects: Effects) -> Words:
+    def _must_ask(
+        self, conversation: conversations.Conversation, call: Call, effects: Effects, verdict: Verdict
+    ) -> Words:
         if isinstance(effects, Insisting):
             return effects.reason
         if effects.consent and not grants.has_consent(self._store.db, conversation, call.tool):
             return effects.consent
-        if transcript.was_interrupted(self._store.db, conversation, call):
+        if verdict.level and transcript.was_interrupted(self._store.db, conversation, call):
             return say("why_interrupted")
         return ""
 

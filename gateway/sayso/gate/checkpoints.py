@@ -51,27 +51,34 @@ class Checkpoints:
         after = self._snapshot(before.tops)
         if not (before.complete and after.complete):
             return [Change(path=str(top), final=True) for top in before.tops]
-        changes = []
+        changes: list[Change] = []
+        inodes = {version.inode for version in before.versions.values()}
         for path in sorted(before.versions.keys() | after.versions.keys()):
             old, new = before.versions.get(path), after.versions.get(path) or self.version(Path(path))
             if old != new:
-                unsaved = old.kind == "unsaved" if old else self._was_there(Path(path), checkpoint)
-                changes.append(Change(path=path, before=old, after=new, final=unsaved))
+                fresh = any(str(it) not in before.versions and it in before.tops for it in Path(path).parents)
+                moved = new and new.inode in inodes
+                revealed = not (old or fresh or moved) and self._was_there(Path(path), checkpoint)
+                changes += [] if revealed else [Change(path=path, before=old, after=new)]
         return changes
 
     def version(self, path: Path) -> Version | None:
         try:
             status = path.lstat()
             if stat.S_ISLNK(status.st_mode):
-                return Version("link", str(path.readlink()))
+                return Version("link", str(path.readlink()), inode=status.st_ino)
             if stat.S_ISDIR(status.st_mode):
-                return Version("folder")
+                return Version("folder", inode=status.st_ino)
             return self._file_version(path, status)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def restore(self, path: Path, version: Version | None) -> None:
         """A folder is removed only if it is empty. Raises `OSError`."""
+        if self.version(path) == version:
+            return
+        if version and version.kind == "unsaved":
+            raise FileNotFoundError(path)
         is_folder = path.is_dir() and not path.is_symlink()
         if version and version.kind == "folder":
             if not is_folder:
@@ -117,10 +124,12 @@ class Checkpoints:
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
         if (known := self._known.get(str(path))) and known[0] == stamp:
             return known[1]
-        version = Version("unsaved", str(stamp[:2]))
+        version = Version("unsaved", str(stamp[:2]), inode=status.st_ino)
         small = stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE
         if small and os.access(path, os.R_OK):
-            version = Version("file", self._keep(path.read_bytes()), stat.S_IMODE(status.st_mode))
+            version = Version(
+                "file", self._keep(path.read_bytes()), stat.S_IMODE(status.st_mode), status.st_ino
+            )
         if time.time_ns() - status.st_ctime_ns > SETTLED:
             self._known[str(path)] = stamp, version
         return version

@@ -1,13 +1,18 @@
 """From a call's effects to its level. A tool's name plays no part, except as the subject of a grant."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sayso.api.tools import Effects, Level
 from sayso.config.schema import GateSettings
 from sayso.gate.paths import Territory
 from sayso.gate.verdict import Touched, Verdict, combine
 from sayso.wording import say
+
+if TYPE_CHECKING:
+    from sayso.gate.shell.analyser import Analyser
 
 MANY_FILES = 10
 
@@ -27,13 +32,16 @@ class Classifier:
         declared = self.territory.escalate(_by_kind(tool, effects), named)
         if effects.command is None:
             return declared
-        command = self._command(effects.command, folder)
+        command = self._analyser.verdict(effects.command, folder)
         if declared.level > command.level or declared.level >= Level.L2:
             return combine([replace(declared, grants=()), command])
         return combine([command, declared])
 
-    def _command(self, command: str, folder: Path) -> Verdict:
-        return Verdict(Level.L2, say("why_changes"))
+    @cached_property
+    def _analyser(self) -> "Analyser":
+        from sayso.gate.shell.analyser import Analyser
+
+        return Analyser(self.territory, self._settings)
 
 
 def _by_kind(tool: str, effects: Effects) -> Verdict:

@@ -15,10 +15,10 @@ from sayso.api.tools import Effects, Scope
 from sayso.api.wording import Words
 from sayso.gate import processes
 from sayso.gate.files import GuardedFiles
+from sayso.gate.records import Records
 from sayso.gate.sandbox import Confinement
 from sayso.store import Store, outbox, transcript
 from sayso.store.attachments import MEDIA_FOLDER
-from sayso.store.conversations import Conversation
 
 PROGRESS_INTERVAL = 10
 
@@ -49,7 +49,7 @@ class CallContext:
     scope: Scope
     files: GuardedFiles
     store: Store
-    conversation: Conversation
+    records: Records
     environment: Mapping[str, str]
     confinement: Confinement | None
     authoriser: Callable[[str, Mapping[str, Any], Effects], AbstractAsyncContextManager[None]]
@@ -57,7 +57,7 @@ class CallContext:
 
     @property
     def taint(self) -> int:
-        return int(transcript.taint_of_context(self.store.db, self.conversation))
+        return int(transcript.taint_of_context(self.store.db, self.records.conversation))
 
     @property
     def confined(self) -> bool:
@@ -82,11 +82,13 @@ class CallContext:
     async def progress(self, note: Words) -> None:
         if time.monotonic() - self._last_note >= PROGRESS_INTERVAL:
             self._last_note = time.monotonic()
-            await self.store.write(outbox.tell, self.conversation, note)
+            await self.store.write(outbox.tell, self.records.conversation, self.records.shown(note))
 
     async def send_file(self, name: str, data: bytes) -> None:
         """The outbox keeps a copy, so that what is sent is what was cleared."""
         copy = self.store.folder / MEDIA_FOLDER / secrets.token_hex(12)
         copy.parent.mkdir(exist_ok=True)
         await asyncio.to_thread(copy.write_bytes, data)
-        await self.store.write(outbox.add, self.conversation, "text", Part(file=File(Path(name).name, copy)))
+        await self.store.write(
+            outbox.add, self.records.conversation, "text", Part(file=File(Path(name).name, copy))
+        )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from sayso.api.errors import Denied
 from sayso.gate.paths import Territory, real, real_parent, within
@@ -30,12 +30,19 @@ class GuardedFiles:
         self._approved = approved
         self._over = False
 
+    @classmethod
+    def for_looking(cls, territory: Territory) -> Self:
+        """What anyone may read without a question."""
+        return cls(territory, Touched(reads=territory.roots), approved=False)
+
     def close(self) -> None:
         """A thread cannot be cancelled, so a stopped call ends at its next access."""
         self._over = True
 
     def open(self, path: Path) -> BinaryIO:
         target = self._check(real(path), self._readable)
+        if target not in self._readable and self._territory.is_sensitive(path) and not self._approved:
+            raise Denied(say("path_hidden", path=self._territory.show(path)))  # a link with a telling name
         with _inside(target.parent) as folder:
             handle = os.open(target.name or ".", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         if not stat.S_ISREG(mode := os.fstat(handle).st_mode):

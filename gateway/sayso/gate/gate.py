@@ -19,7 +19,7 @@ from sayso.gate.assessment import Assessment, Assessor
 from sayso.gate.checkpoints import Checkpoints
 from sayso.gate.context import CallContext, Clock
 from sayso.gate.files import GuardedFiles
-from sayso.gate.paths import Territory, real
+from sayso.gate.paths import Territory
 from sayso.gate.records import Done, Records, Stopping, summary
 from sayso.gate.sandbox import Confinement, Sandbox
 from sayso.gate.toolbox import InvalidCall, Toolbox
@@ -110,7 +110,7 @@ class Gate:
         tops = [path for path in (*touched.writes, *touched.deletes) if self.territory.root_of(path)]
         tops += [parent for path in tops for parent in path.parents if not parent.exists()]
         if assessment.effects.command is not None and assessment.course.level > Level.L0:
-            tops.append(self.territory.root_of(real(scope.folder)) or scope.folder)
+            tops += self.territory.involved(scope.folder, touched)
         checkpoint = await asyncio.to_thread(self.checkpoints.take, tops) if tops else None
         consent = bool(assessment.effects.consent)
         await self.store.write(
@@ -131,9 +131,7 @@ class Gate:
                 limit.reschedule(asyncio.get_running_loop().time() + tool.timeout)
                 authoriser = partial(self._authorise, scope, call.turn, Clock(limit))
                 environment = processes.clean_environment(self.redactor)
-                context = CallContext(
-                    scope, files, self.store, records.conversation, environment, confinement, authoriser
-                )
+                context = CallContext(scope, files, self.store, records, environment, confinement, authoriser)
                 given = await tool.run(context, **arguments)
             result = given if isinstance(given, Result) else Result(str(given))
             outcome: Outcome = "ok" if result.success else "unsuccessful"
@@ -162,8 +160,12 @@ class Gate:
     ) -> AsyncIterator[None]:
         """The same steps for a call that another program runs, which waits in its live process."""
         call = await self.store.write(transcript.add_call, turn, None, ToolCall(name, arguments))
-        async with clock.paused():
-            cleared = await self._wait_until_cleared(scope, call, effects)
+        try:
+            async with clock.paused():
+                cleared = await self._wait_until_cleared(scope, call, effects)
+        except asyncio.CancelledError:
+            await self.abandon(scope.conversation, call, "withdrawn")
+            raise
         checkpoint = await self._start(scope, transcript.get_call(self.store.db, call.id), cleared)
         outcome: Outcome = "failed"
         try:

@@ -73,6 +73,11 @@ class Territory:
     def root_of(self, path: Path) -> Path | None:
         return next((root for root in self.roots if within(path, root)), None)
 
+    def involved(self, folder: Path, touched: Touched) -> list[Path]:
+        """The workspace folders that a command works in or names."""
+        paths = real(folder), *touched.reads, *touched.writes, *touched.deletes, *touched.scripts
+        return list(dict.fromkeys(filter(None, map(self.root_of, paths))))
+
     def is_own(self, path: Path) -> bool:
         """A workspace that the owner has put below one of Sayso's folders is still the workspace."""
         root, folded = self.root_of(path), Path(str(path).casefold())

@@ -96,8 +96,8 @@ def _risky(verdict: Verdict, standing: Standing) -> Course:
     if standing.exact:
         granted = standing.exact in standing.granted
         return Course("granted", level, reason) if granted else Course("asked", level, reason, "job")
-    if not verdict.grants or (verdict.runs_code and not standing.sandbox):
+    if not verdict.grants or (verdict.needs_sandbox and not standing.sandbox):
         return Course("asked", level, reason)
     if standing.granted.issuperset(verdict.grants):
-        return Course("granted", Level.L1 if verdict.runs_code else level, reason)
+        return Course("granted", Level.L1 if verdict.needs_sandbox else level, reason)
     return Course("asked", level, reason, "hour")

@@ -6,6 +6,7 @@ from typing import Any
 
 from sayso.api.errors import SaysoError
 from sayso.api.requests import Request
+from sayso.api.text import Markdown
 from sayso.api.tools import Level, Result
 from sayso.api.wording import Words, render
 from sayso.gate.approval import details
@@ -104,11 +105,16 @@ class Records:
         changes.add(db, conversation.id, call.turn, done.changes)
         transcript.add_links(db, conversation.id, done.result.links)
         if done.result.show:
-            outbox.tell(db, conversation, done.result.show)
+            outbox.tell(db, conversation, self.shown(done.result.show))
         self._audit(db, call, done.outcome)
         if done.findings:
             self.flag(db, summary(call.tool, call.arguments), done.findings)
         db.emit("turn", conversation.id)
+
+    def shown(self, words: Words) -> str:
+        """A tool's words for the person, without Sayso's secrets."""
+        text = self.redactor.own(render(words, self.conversation.language))
+        return Markdown(text) if isinstance(words, Markdown) else text
 
     def flag(self, db: Db, source: Words, findings: tuple[Finding, ...]) -> None:
         """Tell the person, and the audit, that some text seems to be giving orders."""

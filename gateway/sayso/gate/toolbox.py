@@ -20,7 +20,7 @@ class InvalidCall(ToolError):
 
 class Toolbox:
     def __init__(self) -> None:
-        self._offers: dict[str, Sequence[Tool]] = {}
+        self._offers: dict[tuple[str, bool], Sequence[Tool]] = {}
         self._tools: dict[str, Tool] = {}
         self._private: dict[str, Tool] = {}
 
@@ -28,13 +28,15 @@ class Toolbox:
         """The tools that a model may call, in a stable order."""
         return iter(self._tools.values())
 
-    def offer(self, owner: str, tools: Sequence[Tool]) -> None:
-        """Replace an owner's tools. A name stays with whoever offered it first."""
-        self._offers[owner] = tools
-        self._tools = {}
-        for its_owner, offered in self._offers.items():
+    def offer(self, owner: str, tools: Sequence[Tool], *, for_now: bool = False) -> None:
+        """Add an owner's tools, or replace those that it offered `for_now`. A name stays with its first owner."""
+        self._offers[owner, for_now] = [*([] if for_now else self._offers.get((owner, False), [])), *tools]
+        self._tools, owners = {}, dict[str, str]()
+        for (its_owner, _), offered in self._offers.items():
             for tool in offered:
-                if self._tools.setdefault(tool.name, tool) is not tool:
+                if owners.setdefault(tool.name, its_owner) == its_owner:
+                    self._tools[tool.name] = tool
+                else:
                     log.warning(
                         "The tool %s of %s is left out, because its name is taken.", tool.name, its_owner
                     )

@@ -1,6 +1,8 @@
 """/undo, as a call of its own: it passes the gate, and asks before it overwrites a later edit."""
 
 import asyncio
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from sayso.gate.checkpoints import Checkpoints
 from sayso.gate.classify import Insisting
 from sayso.gate.paths import Territory, real
 from sayso.store import Store, changes
-from sayso.store.changes import Change
+from sayso.store.changes import Change, Version
 from sayso.wording import say
 
 NAME = "/undo"
@@ -61,23 +63,45 @@ class Undo:
         final = list(dict.fromkeys(it.path for it in made if it.final))
         net: dict[str, Change] = {}
         for it in made:
-            if it.path in net or not it.final:
+            if not it.final:
                 net[it.path] = Change(path=it.path, before=net.get(it.path, it).before, after=it.after)
         return turn, list(net.values()), final
 
     def _restore(self, net: list[Change]) -> list[str]:
-        """Removes children before parents, then restores parents before children. Returns what failed."""
-        removals = sorted((it for it in net if not it.before), key=lambda it: it.path, reverse=True)
+        """Moves back, removes children before parents, then restores parents before children. Returns what failed."""
+        wanted = {Path(it.path): it.before for it in net if it.before}
+        surplus = self._move_back(net, wanted)
+        lost = any(
+            it.kind == "unsaved" and self.checkpoints.version(path) != it for path, it in wanted.items()
+        )
         failed = []
-        for it in removals + sorted((it for it in net if it.before), key=lambda it: it.path):
-            path = Path(it.path)
+        for path in [*sorted(surplus - wanted.keys(), reverse=True), *sorted(wanted)]:
             try:
-                if real(path.parent) != path.parent:
-                    raise NotADirectoryError(path.parent)  # It has become a link, which could lead anywhere.
-                self.checkpoints.restore(path, it.before)
+                now = self.checkpoints.version(path)
+                only_copy = lost and path not in wanted and now and now.kind == "unsaved"
+                if (
+                    only_copy or real(path.parent) != path.parent
+                ):  # A parent that is now a link could lead anywhere.
+                    failed.append(str(path))
+                else:
+                    self.checkpoints.restore(path, wanted.get(path))
             except OSError:
-                failed.append(it.path)
+                failed.append(str(path))
         return failed
+
+    def _move_back(self, net: list[Change], wanted: dict[Path, Version]) -> set[Path]:
+        """A rename also brings back what no checkpoint holds, such as a folder's .git. Returns the paths to remove."""
+        gone = {(it.kind, it.inode): path for path, it in wanted.items() if not os.path.lexists(path)}
+        surplus = {Path(it.path) for it in net if not it.before}
+        for new in sorted(surplus):
+            now = self.checkpoints.version(new)
+            old = gone.pop((now.kind, now.inode), None) if now else None
+            if old and not os.path.lexists(old) and all(real(it.parent) == it.parent for it in (old, new)):
+                with suppress(OSError):
+                    old.parent.mkdir(parents=True, exist_ok=True)
+                    new.rename(old)
+                    surplus = {old / it.relative_to(new) if it.is_relative_to(new) else it for it in surplus}
+        return surplus
 
     def _names(self, paths: list[str]) -> str:
         names = [self.territory.show(Path(it)) if it.startswith("/") else it for it in paths]

@@ -39,10 +39,8 @@ class Verdict:
     touched: Touched = Touched()
     grants: tuple[str, ...] = ()
     """The grants that together cover it. Empty where none can."""
-    runs_code: bool = False
-    """It runs a script or inline code, so a grant only lowers it to L1."""
     needs_sandbox: bool = False
-    """Its level holds only under confinement."""
+    """It runs code, or reads files that nobody named. Unless it is approved, even by a grant it only runs confined."""
     observes_machine: bool = False
     """It reports on processes, mounts or the network, which an empty sandbox would falsify."""
     network: bool = False
@@ -70,7 +68,6 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
         floor=max(part.level if part.source == "rule" else part.floor for part in parts),
         touched=sum((part.touched for part in parts), Touched()),
         grants=tuple(dict.fromkeys(grant for part in asking for grant in part.grants)) if grantable else (),
-        runs_code=any(part.runs_code for part in parts),
         needs_sandbox=any(part.needs_sandbox for part in parts),
         observes_machine=any(part.observes_machine for part in parts),
         network=any(part.network for part in parts),

@@ -1,29 +1,102 @@
-"""Confinement."""
+"""Confines the commands that nobody approved: bubblewrap on Linux, sandbox-exec on macOS."""
 
+import shutil
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from sayso.api.errors import Denied
 from sayso.api.wording import Words
 from sayso.gate.paths import Territory
+from sayso.gate.sandbox import bubblewrap, git, seatbelt, system
+from sayso.gate.sandbox.cell import Cell
+from sayso.gate.sandbox.survey import Survey, survey, sweep
 from sayso.gate.verdict import Verdict
 from sayso.wording import say
 
+MOST_MOUNTS = 2500
 
-class Confinement:
-    def wrap(self, argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-        from sayso.api.errors import Denied
-
-        raise Denied(say("sandbox_missing"))
-
-    def sweep(self) -> list[Path]:
-        return []
+_BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 
 
 class Sandbox:
-    def __init__(self, territory: Territory, data_dir: Path) -> None:
-        self.problem: Words = say("sandbox_missing")
+    def __init__(self, territory: Territory) -> None:
+        self.territory = territory
+
+    @cached_property
+    def problem(self) -> Words:
+        """Why there is no sandbox, with the fix; empty if there is one. Found out by trying it."""
+        if not shutil.which(_BACKEND.PROGRAM):
+            return say("sandbox_missing", program=_BACKEND.PROGRAM)
+        with TemporaryDirectory(prefix="sayso-") as scratch:
+            trial = _BACKEND.command(Cell(Path(scratch), Path("/")), ["/bin/sh", "-c", "exit 0"])
+            try:
+                tried = subprocess.run(trial, capture_output=True, text=True, check=False, timeout=20)
+            except (OSError, subprocess.TimeoutExpired) as error:
+                return say("sandbox_blocked", error=type(error).__name__)
+        return say("sandbox_blocked", error=tried.stderr.strip()[:200]) if tried.returncode else ""
+
+    @cached_property
+    def surroundings(self) -> system.Surroundings:
+        return system.surroundings(self.territory)
 
     def confine(
         self, verdict: Verdict, folder: Path, *, writable: bool, required: bool
-    ) -> Confinement | None:
-        return Confinement()
+    ) -> "Confinement | None":
+        """None if there is no sandbox and none is `required`, as for a reader whose every path was checked."""
+        return Confinement(self, verdict, folder, writable=writable) if required or not self.problem else None
+
+
+class Confinement:
+    """The sandbox of one call. Both methods block."""
+
+    def __init__(self, sandbox: Sandbox, verdict: Verdict, folder: Path, *, writable: bool) -> None:
+        self._sandbox = sandbox
+        self._verdict = verdict
+        self._folder = folder
+        self._writable = writable
+        self._roots = sandbox.territory.involved(folder, verdict.touched)
+        self._survey: Survey | None = None
+        self._scratch: list[TemporaryDirectory[str]] = []
+
+    def wrap(self, argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        """The command line and the environment that run `argv` confined."""
+        sandbox, verdict = self._sandbox, self._verdict
+        if sandbox.problem:
+            raise Denied(sandbox.problem)
+        environment = system.environment(env)
+        if verdict.observes_machine and not verdict.needs_sandbox and not self._writable:
+            return _BACKEND.observer(argv), environment
+        found = self._survey = self._survey or survey([*self._roots, *verdict.folders], sandbox.territory)
+        if len(found.hidden) + len(found.protected) * self._writable > MOST_MOUNTS:
+            raise Denied(say("sandbox_too_much"))
+        self._scratch.append(TemporaryDirectory(prefix="sayso-"))
+        scratch = Path(self._scratch[-1].name).resolve()
+        changes_git = any(name.startswith("git ") for name in verdict.irreversible)
+        cell = Cell(
+            scratch,
+            self._folder,
+            readable=(*sandbox.surroundings.toolchains, *(() if self._writable else self._roots)),
+            writable=(*(self._roots if self._writable else ()), *filter(Path.is_dir, verdict.folders)),
+            pinned=(*found.pinned, *(found.repositories if changes_git else ())) if self._writable else (),
+            protected=(*(() if changes_git else found.repositories), *found.protected)
+            if self._writable
+            else (),
+            hidden=(*sandbox.surroundings.hidden, *found.hidden, *filter(Path.exists, sandbox.territory.own)),
+            network=verdict.network,
+        )
+        environment |= git.prepare(scratch, found.hidden, sandbox.territory, environment)
+        return _BACKEND.command(cell, argv), environment | _BACKEND.variables(cell)
+
+    def sweep(self) -> list[Path]:
+        """Clean up after the call. Returns the config files that it created, which are removed."""
+        for scratch in self._scratch:
+            scratch.cleanup()
+        return (
+            sweep(self._roots, self._survey, self._sandbox.territory)
+            if self._survey and self._writable
+            else []
+        )

@@ -1,0 +1,323 @@
+"""From a bash command to its verdict. It reads folders, to expand globs and follow links, and runs nothing."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from sayso.api.tools import Level
+from sayso.api.wording import Words
+from sayso.config.schema import GateSettings, ProgramRule
+from sayso.gate.paths import Territory, real
+from sayso.gate.shell import programs, syntax, words
+from sayso.gate.shell.invocation import FED, Invocation, Setting, apply_table
+from sayso.gate.shell.programs import Program
+from sayso.gate.shell.special import RULES
+from sayso.gate.shell.syntax import Simple
+from sayso.gate.shell.words import Word
+from sayso.gate.verdict import Touched, Verdict, combine
+from sayso.wording import say
+
+LONGEST_COMMAND = 100_000
+DEEPEST = 12
+MOST_FOLDERS = 8
+
+HARMLESS_VARIABLE = re.compile(
+    r"LANG|LANGUAGE|LC_\w+|TZ|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR\w*|CI|DEBUG|VERBOSE|IFS|NODE_ENV|RAILS_ENV"
+    r"|RUST_BACKTRACE|RUST_LOG|PYTHON(?:UNBUFFERED|DONTWRITEBYTECODE|HASHSEED|UTF8)|(?!npm_|.*_proxy|path$)[a-z_][a-z0-9_]*"
+)
+HARMLESS_DEVICE = re.compile(r"-|/dev/(?:null|stdin|stdout|stderr|zero|u?random|fd/[0-2])|")
+SECRET_EXAMPLES = (".env", ".env.local", ".ssh", ".aws", ".netrc", "id_rsa", "id_ed25519", "credentials")
+UNKNOWN = Program(Level.L2, "unknown")
+SCRIPT = Program(Level.L2, "code", code=True)
+
+
+class Analyser:
+    def __init__(self, territory: Territory, settings: GateSettings) -> None:
+        self._territory = territory
+        self._settings = settings
+        self._owners = {name.lower(): rule for name, rule in settings.programs.items()}
+
+    def verdict(self, command: str, folder: Path) -> Verdict:
+        verdict = combine(self._script(command, Setting(folder)))
+        if verdict.observes_machine and verdict.level < Level.L2 and (verdict.needs_sandbox or verdict.level):
+            return verdict.at_least(Level.L2, say("shell_mixed"))
+        return verdict
+
+    def _script(self, command: str, outer: Setting) -> Iterator[Verdict]:
+        if len(command) > LONGEST_COMMAND or outer.depth > DEEPEST:
+            yield Verdict(Level.L3, say("shell_too_complex"))
+            return
+        script = syntax.parse(command.replace(FED, "$1"))
+        if script.substitutes:
+            yield Verdict(Level.L3, say("shell_substitution"))
+        if script.chained and self._settings.chains == "refuse":
+            yield Verdict(Level.L3, say("shell_chain"))
+        if script.doubtful:
+            yield Verdict(Level.L2, say("shell_unparsed"))
+        if not script.commands:
+            yield Verdict(Level.L0, say("shell_nothing"))
+        listing = False
+        for simple, folders in _with_folders(script.commands, outer.folder):
+            if folders is None:
+                yield Verdict(Level.L2, say("shell_lost"))
+            piped, document = simple.piped or outer.piped, simple.document or outer.document
+            for folder in folders or [outer.folder]:
+                fed = listing and simple.joiner == "|"
+                yield self._simple(
+                    simple, Setting(folder, piped, document, fed, bool(simple.assignments), outer.depth + 1)
+                )
+            listing = self._passes_names(simple, listing)
+
+    def _simple(self, simple: Simple, setting: Setting) -> Verdict:
+        arguments, unknown = self._expand(simple.words, setting.folder)
+        inputs, unknown_input = self._expand(simple.inputs, setting.folder)
+        outputs, unknown_output = self._expand(simple.outputs, setting.folder)
+        others = [*simple.assignments, *filter(None, [simple.document])]
+        unknown = (
+            unknown or unknown_input or unknown_output or next((it.text for it in others if it.unknown), None)
+        )
+        parts = list(self._command(arguments, setting))
+        parts += [
+            (verdict, Touched()) for verdict in _assignments([word.text for word in simple.assignments])
+        ]
+        written, read = _paths(outputs, setting.folder), _paths(inputs, setting.folder)
+        if any(str(path).startswith(("/dev/tcp/", "/dev/udp/")) for path in written + read):
+            parts.append((Verdict(Level.L3, say("shell_network", program="/dev/tcp")), Touched()))
+        redirects = (
+            Verdict(Level.L2, say("shell_redirect")) if written else Verdict(Level.L0, say("why_reads"))
+        )
+        verdict = combine([*(part for part, _ in parts), redirects])
+        verdict = self._territory.escalate(
+            verdict, sum((named for _, named in parts), Touched(read, written))
+        )
+        return (
+            verdict.at_least(Level.L2, say("shell_unknown_word", word=unknown[:60]))
+            if unknown is not None
+            else verdict
+        )
+
+    def _command(self, words: list[str], setting: Setting) -> Iterator[tuple[Verdict, Touched]]:
+        """A command, and those that it wraps, each with the paths that it names."""
+        if not words:
+            return
+        if setting.depth > DEEPEST:
+            yield Verdict(Level.L3, say("shell_too_complex")), Touched()
+            return
+        name = programs.plain_name(words[0])
+        if name is None and not any(
+            key in programs.table() for key, _ in programs.names_for(words[0], words[1:])
+        ):
+            yield from self._program_at_path(words, setting)
+            return
+        if name == "sayso":
+            yield Verdict(Level.L3, say("shell_sayso")), Touched()
+            return
+        it = _invoke(name or words[0], words[1:], setting)
+        yield self._conclude(it, self._owners_rule(name or words[0], words[1:])), _named(it, setting.folder)
+        inner = replace(it.setting, depth=setting.depth + 1)
+        for command in it.commands:
+            yield from self._command(command, inner)
+        for verdict in [
+            *_assignments(it.assignments),
+            *(part for line in it.lines for part in self._script(line, inner)),
+        ]:
+            yield verdict, Touched()
+
+    def _program_at_path(self, words: list[str], setting: Setting) -> Iterator[tuple[Verdict, Touched]]:
+        """Anything can be in `./ls`, and `/opt/bin/curl` is still curl."""
+        it = Invocation(words[0], SCRIPT, words[1:], programs.read_line(SCRIPT, words[1:]), setting)
+        apply_table(it)
+        it.scripts.append(words[0])
+        yield self._conclude(it, self._owners_rule(words[0], words[1:])), _named(it, setting.folder)
+        by_name = self._command([words[0].rpartition("/")[2] or "?", *words[1:]], setting)
+        yield from (part for part in by_name if part[0].level is Level.L3)
+
+    def _conclude(self, it: Invocation, owners: ProgramRule | None) -> Verdict:
+        if any(not self._territory.root_of(real(path)) for path in it.system_paths):
+            it.forbid(f"{it.name} /", "system_path")
+        fed = any(FED in argument for argument in it.arguments) and not (it.program.wraps or it.commands)
+        if fed and not self._is_safely_fed(it):
+            it.at_least(Level.L2, "fed")
+        if it.commands and any(self._hints_at_secret(pattern) for pattern in it.sought):
+            it.at_least(Level.L2, "fed")
+        if it.ban and it.ban != it.name:
+            owners = self._owners.get(it.ban)
+        overridden = owners is not None and owners.level is not None
+        if owners and owners.level is not None:
+            it.level, it.reason, it.ban = (
+                owners.level,
+                say("shell_configured", program=it.name),
+                it.ban or it.name,
+            )
+        reason: Words = (
+            say("shell_banned", reason=it.reason, key=it.ban)
+            if it.level is Level.L3 and it.ban
+            else it.reason
+        )
+        subject = " ".join(
+            [
+                it.name,
+                *it.line.operands[: it.program.subcommands or (it.program is UNKNOWN and _has_verb(it))],
+            ]
+        )
+        return Verdict(
+            it.level,
+            reason,
+            "default" if it.program is UNKNOWN and not overridden and not fed else "rule",
+            grants=(subject,) if it.grantable and it.level is Level.L2 else (),
+            needs_sandbox=it.code or it.sweeps or fed or (overridden and it.level < Level.L2),
+            observes_machine=it.program.machine,
+            network=bool(owners and owners.network),
+            folders=owners.folders if owners else (),
+            irreversible=(subject,) if it.level and (it.program.lasting or it.program is UNKNOWN) else (),
+        )
+
+    def _is_safely_fed(self, it: Invocation) -> bool:
+        """A plain reader that is handed the names of files, which the sandbox then keeps harmless."""
+        steered = it.program.special or it.program.most is not None or it.program.level > Level.L0
+        pattern_given = not any(
+            FED in operand for operand in it.line.operands[: it.program.skip]
+        ) or it.line.given(it.program.unless)
+        return (
+            it.setting.fed_names
+            and bool(pattern_given)
+            and (not steered or it.program.special in ("sed", "awk"))
+        )
+
+    def _owners_rule(self, name: str, arguments: Sequence[str]) -> ProgramRule | None:
+        if not self._owners:
+            return None
+        return next(
+            (self._owners[key] for key, _ in programs.names_for(name, arguments) if key in self._owners), None
+        )
+
+    def _passes_names(self, simple: Simple, listing: bool) -> bool:
+        """Whether what this command pipes on is a listing of files that nothing marks as secret."""
+        name, *arguments = [word.text for word in simple.words] or [""]
+        if simple.joiner == "|":
+            return listing and name in ("sort", "uniq", "head", "tail", "grep")
+        _, program, _ = _look_up(programs.plain_name(name) or "", arguments)
+        return program.lists and not any(map(self._hints_at_secret, arguments))
+
+    def _expand(self, given: list[Word], folder: Path) -> tuple[list[str], str | None]:
+        """The arguments after globbing, and the first whose value cannot be known."""
+        arguments, unknown = [], next((word.text for word in given if word.unknown), None)
+        for word in given:
+            found = words.matches(word, folder) if word.pattern else []
+            if found is None:
+                unknown = word.text
+            elif word.pattern and not found and (secret := self._hints_at_secret(word.text)):
+                found = [str(Path(word.text).with_name(secret))]
+            arguments += found or [word.text]
+        return arguments, unknown
+
+    def _hints_at_secret(self, pattern: str) -> str | None:
+        """A sensitive name that a pattern seems to be after, whether or not there is such a file now."""
+        name = pattern.rpartition("/")[2]
+        if self._territory.is_sensitive_name(name):
+            return name
+        stem, _, suffix = name.rpartition(".")
+        candidates = [
+            *SECRET_EXAMPLES,
+            *(f"{stem}.{it}" for it in ("pem", "key") if len(suffix.strip("*?")) > 1),
+        ]
+        specific = len(re.sub(r"[*?]|\[.*?\]", "", name)) >= 3
+        return next((it for it in candidates if specific and (fnmatch.fnmatch(it, name))), None)
+
+
+def _look_up(name: str, arguments: Sequence[str]) -> tuple[str, Program, int]:
+    table = programs.table()
+    return next(
+        ((key, table[key], used) for key, used in programs.names_for(name, arguments) if key in table),
+        (name, UNKNOWN, 0),
+    )
+
+
+def _invoke(name: str, arguments: list[str], setting: Setting) -> Invocation:
+    key, program, used = _look_up(name, arguments)
+    options_first = program.wraps or program.operands == "script"
+    it = Invocation(
+        key,
+        program,
+        arguments[used:],
+        programs.read_line(program, arguments[used:], options_first=options_first),
+        setting,
+    )
+    apply_table(it)
+    if program.special:
+        RULES[program.special](it)
+    if name in ("test", "[", "[[", "read", "let", "declare", "unset") and any(
+        map(words.substitutes_in, arguments)
+    ):
+        it.at_least(
+            Level.L3, "substitution"
+        )  # Bash evaluates a subscript such as 'a[$(...)]' even in quotes.
+    return it
+
+
+def _has_verb(it: Invocation) -> bool:
+    return bool(it.line.operands and re.fullmatch(r"[a-z][a-z-]*", it.line.operands[0]))
+
+
+def _named(it: Invocation, folder: Path) -> Touched:
+    return Touched(*(_paths(names, folder) for names in (it.reads, it.writes, it.deletes, it.scripts)))
+
+
+def _paths(names: list[str], folder: Path) -> tuple[Path, ...]:
+    usable = (
+        name.replace(FED, "x").replace("\0", "")
+        for name in names
+        if name != FED and not HARMLESS_DEVICE.fullmatch(name)
+    )
+    return tuple(folder / name for name in dict.fromkeys(usable))
+
+
+def _assignments(assignments: list[str]) -> Iterator[Verdict]:
+    for assignment in assignments:
+        name = assignment.partition("=")[0]
+        if not HARMLESS_VARIABLE.fullmatch(name):
+            yield Verdict(Level.L2, say("shell_variable", name=name[:60]))
+
+
+def _with_folders(commands: list[Simple], start: Path) -> Iterator[tuple[Simple, set[Path] | None]]:
+    """Each command with the folders that it may run in; None once a `cd` cannot be followed.
+
+    A `cd` that may fail, be skipped or be undone by the end of its subshell leaves both folders possible.
+    """
+    possible: set[Path] | None = {start}
+    current, block = {start}, 0
+    for simple, following in pairwise([*commands, Simple(";", 0, looped=False, piped=False)]):
+        if possible and (simple.joiner not in ("&&", "|") or simple.block != block):
+            current = possible
+        block = simple.block
+        yield simple, possible and current
+        names = [word.text for word in simple.words]
+        if not possible or not {"cd", "pushd"} & set(
+            names[: 1 + 2 * (names[:1] in (["builtin"], ["command"], ["time"]))]
+        ):
+            continue
+        operands = [word for word in simple.words[1:] if not word.text.startswith("-")]
+        if (
+            simple.looped
+            or len(operands) != 1
+            or operands[0].pattern
+            or operands[0].unknown
+            or len(possible) > MOST_FOLDERS
+        ):
+            possible = None
+            continue
+        joined = [folder / operands[0].text.replace("\0", "") for folder in current]
+        targets = {Path(os.path.normpath(path)) for path in joined} | set(map(real, joined))
+        own_process = simple.joiner in ("|", "||") or following.joiner in ("|", "&")
+        certain = (
+            simple.joiner in ("", ";")
+            and not block
+            and following.joiner == ";"
+            and all(map(os.path.isdir, targets))
+        )
+        possible = targets if certain and not own_process else possible | targets
+        current = targets if following.joiner == "&&" and not own_process else possible
