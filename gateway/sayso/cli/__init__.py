@@ -2,7 +2,7 @@
 
 import sys
 
-from sayso.cli import audit, classify, image, plugins, run, status
+from sayso.cli import audit, classify, image, plan, plugins, run, status
 from sayso.cli.builder import Builder
 from sayso.registry import Registry
 
@@ -12,7 +12,7 @@ DEFAULT_COMMAND = "chat"
 def main() -> None:
     registry = Registry()
     builder = Builder(registry)
-    for module in run, status, classify, image, audit, plugins:
+    for module in run, status, classify, image, plan, audit, plugins:
         module.add_commands(builder.for_core())
     for it in registry.installed:
         if it.module:

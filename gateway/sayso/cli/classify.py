@@ -87,7 +87,7 @@ async def _verdict(session: CliSession, call: str | ToolCall | SaysoError, *, as
             return Verdict(Level.L2, say("why_unknown_tool", name=call.name))
         tool, arguments = parts.toolbox.check(call.name, call.arguments, by_person=False)
         person = Person("operator", "owner", session.language, parts.config.timezone)
-        scope = Scope(Address("", Chat(""), Sender("")), person, 0, parts.config.workspace)
+        scope = Scope(Address("", Chat(""), Sender("")), person, 0, parts.config.workspace, parts.files)
         try:
             name, effects = tool.name, tool.effects(scope, **arguments)
         except (OSError, ValueError, RuntimeError) as error:

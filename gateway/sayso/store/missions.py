@@ -1,14 +1,137 @@
-"""Plans that are proposed or running."""
+"""Plans that are proposed, under way or finished."""
 
-from sayso.api.views import MissionView
-from sayso.store.db import Db
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import Json
+
+from sayso.api.views import MissionView, StepView
+from sayso.store import conversations
+from sayso.store.conversations import Conversation
+from sayso.store.db import Db, Row
+
+State = Literal["proposed", "running", "paused", "succeeded", "failed", "cancelled"]
+UNFINISHED = ("proposed", "running", "paused")
+NAME_PREFIX = "mission/"
+MOST_FINISHED_SHOWN = 10
 
 
-def views(db: Db) -> list[MissionView]:
-    return []
+@dataclass(frozen=True)
+class Step:
+    id: str
+    task: str
+    depends_on: tuple[str, ...] = ()
+    run: str | None = None
+    agent: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    retries: int = 0
+    state: Literal["pending", "running", "done", "failed", "skipped"] = "pending"
+    attempts: int = 0
+    result: str = ""
+    error: str = ""
+    """Of its last attempt. It stays when a failed step is skipped."""
+    refused: bool = False
+    """The person or the gate said no, so only the person can have it tried again."""
+    unreviewed: bool = False
+    """An agent's result that no decision has taken into account yet."""
+    notices: str = ""
+    taint: int = 0
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a mission has asked its person."""
+
+    code: str
+    step: str = ""
+    proposal: str = ""
+    """The JSON of a decision that the model was unsure of."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    started_at: float = 0
+    iterations: int = 0
+    tokens: int = 0
+    added: int = 0
+    decisions: tuple[str, ...] = ()
+    question: Question | None = None
+
+
+class Mission(Row):
+    id: int
+    conversation: int
+    title: str
+    state: State
+    taint: int
+    progress: Json[Progress]
+
+
+class _StepRow(Row):
+    step: Json[Step]
+
+
+def create(db: Db, origin: Conversation, title: str, steps: Sequence[Step], taint: int) -> Mission:
+    mission = db.insert(
+        "missions", title=title, state="proposed", taint=taint, progress=Progress(), created_at=time.time()
+    )
+    db.update("missions", mission, conversation=conversations.branch(db, origin, f"{NAME_PREFIX}{mission}"))
+    save_steps(db, mission, [], steps)
+    return db.one(Mission, "SELECT * FROM missions WHERE id = ?", mission)
+
+
+def get(db: Db, mission: int) -> Mission | None:
+    return db.first(Mission, "SELECT * FROM missions WHERE id = ?", mission)
+
+
+def steps_of(db: Db, mission: int) -> list[Step]:
+    return [
+        row.step
+        for row in db.all(_StepRow, "SELECT step FROM steps WHERE mission = ? ORDER BY position", mission)
+    ]
+
+
+def save_steps(db: Db, mission: int, before: Sequence[Step], after: Sequence[Step]) -> None:
+    for position, step in enumerate(after):
+        if position >= len(before) or step is not before[position]:
+            db.run("REPLACE INTO steps VALUES (?, ?, ?)", mission, position, step)
+
+
+def started_in(db: Db, origin: int) -> list[Mission]:
+    """Newest first."""
+    sql = """SELECT missions.* FROM conversations JOIN missions ON conversation = conversations.id
+        WHERE parent = ? ORDER BY missions.id DESC"""
+    return db.all(Mission, sql, origin)
+
+
+def unfinished(db: Db) -> list[Mission]:
+    return db.all(Mission, "SELECT * FROM missions WHERE state IN (?, ?, ?)", *UNFINISHED)
+
+
+def of_conversation(db: Db, conversation: int) -> int | None:
+    """The mission that a conversation belongs to, as its own or as a step's."""
+    name = str(db.value("SELECT name FROM conversations WHERE id = ?", conversation))
+    return int(name.split("/")[1]) if name.startswith(NAME_PREFIX) and name.split("/")[1].isdigit() else None
 
 
 def is_under_way(db: Db, origin: int) -> bool:
-    sql = """SELECT 1 FROM missions JOIN conversations ON conversations.id = conversation
-        WHERE state = 'running' AND parent = ?"""
+    """One of its missions has something to do, or an answer to act on."""
+    sql = """SELECT 1 FROM conversations JOIN missions ON conversation = conversations.id WHERE parent = ?
+        AND (state = 'running'
+            OR state IN ('proposed', 'paused') AND json_extract(progress, '$.question') IS NOT NULL)"""
     return bool(db.value(sql, origin))
+
+
+def views(db: Db) -> list[MissionView]:
+    sql = "SELECT * FROM missions WHERE state NOT IN (?, ?, ?) ORDER BY id DESC LIMIT ?"
+    shown = unfinished(db) + db.all(Mission, sql, *UNFINISHED, MOST_FINISHED_SHOWN)
+    return [view(db, mission) for mission in sorted(shown, key=lambda mission: -mission.id)]
+
+
+def view(db: Db, mission: Mission) -> MissionView:
+    steps = tuple(StepView(it.id, it.task, it.state, it.depends_on) for it in steps_of(db, mission.id))
+    return MissionView(
+        mission.id, mission.title, mission.state, conversations.get(db, mission.conversation).address, steps
+    )

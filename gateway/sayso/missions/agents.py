@@ -1,0 +1,43 @@
+"""The built-in profiles for steps, and the task that a step's agent is given."""
+
+import json
+from collections.abc import Sequence
+
+from sayso.api.commands import Agent
+from sayso.gate.output import shorten
+from sayso.screening import enclose
+from sayso.store.missions import Step
+
+GIVING_UP = "FAILED:"
+ROOM_FOR_RESULTS = 6000
+
+GENERAL = Agent(
+    "general", "Does a step with every tool.", "You carry out one step of a plan, and nothing beyond it."
+)
+RESEARCHER = Agent(
+    "researcher",
+    "Reads and searches, and changes nothing.",
+    "You research one step of a plan. You can only read. Report the facts that you find, and where.",
+    read_only=True,
+)
+
+
+def task_for(objective: str, step: Step, earlier: Sequence[Step]) -> str:
+    room = max(ROOM_FOR_RESULTS // max(len(earlier), 1), 60)
+    results = [
+        f"Step {it.id} was skipped."
+        if it.state == "skipped"
+        else f"Result of step {it.id} ({it.task[:80]}):\n"
+        + enclose("tool_output" if it.run else "model_response", shorten(it.result, room))
+        for it in earlier
+    ]
+    lines = [
+        f"The plan: {objective}",
+        *results,
+        step.error and f"Your last attempt failed:\n{enclose('tool_output', shorten(step.error, 600))}",
+        f"Your step: {step.task}",
+        f"Parameters: {json.dumps(step.params, ensure_ascii=False)}" if step.params else "",
+        "Nobody can answer questions. Do the step, then give its result.",
+        f"If it cannot be done, start your answer with {GIVING_UP}",
+    ]
+    return "\n".join(filter(None, lines))

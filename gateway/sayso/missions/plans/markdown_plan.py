@@ -1,0 +1,102 @@
+"""Markdown plans: the steps are a numbered list, a checklist or the subheadings."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+from textwrap import dedent
+
+from markdown_it import MarkdownIt
+
+from sayso.missions.plans.plan import Written
+from sayso.store.missions import Step
+
+_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?")
+_STEPS_HEADING = re.compile(r"\W*(?:steps|schritte|tasks|aufgaben|to-?dos?|checklist\w*)\W*", re.IGNORECASE)
+_NUMBERED_HEADING = re.compile(r"\W*(?:(?:step|schritt|phase)\s+)?\d+\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    end: int
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Item:
+    line: int
+    end: int
+    numbered: bool
+    section: str
+
+
+@dataclass
+class Outline:
+    """The top-level blocks of a document. Lines count from 0."""
+
+    lines: list[str]
+    headings: list[Heading] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    fences: list[tuple[int, str, str]] = field(default_factory=list)
+    """The line, language and content of each."""
+
+
+def outline(text: str) -> Outline:
+    found, tokens = Outline(text.split("\n")), _BLOCKS.parse(text)
+    for index, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        if token.type == "heading_open" and token.level == 0:
+            found.headings.append(
+                Heading(start, end, int(token.tag[1]), tokens[index + 1].content.strip("* "))
+            )
+        elif token.type == "list_item_open" and token.level == 1:
+            found.items.append(
+                Item(start, end, token.markup in ".)", found.headings[-1].text if found.headings else "")
+            )
+        elif token.type == "fence" and token.level == 0:
+            found.fences.append((start, token.info.strip().lower(), token.content))
+    return found
+
+
+def steps_in(document: Outline, offset: int, *, titled: bool) -> list[Written]:
+    """With `titled`, the title stands in the front matter, so that the first heading may be a step."""
+    headings = document.headings
+    below = headings if titled and headings and headings[0].level > 1 else headings[1:]
+    numbered = [it for it in below if _NUMBERED_HEADING.match(it.text)]
+    items = [it for it in document.items if _STEPS_HEADING.fullmatch(it.section)]
+    items = (
+        items
+        or [it for it in document.items if it.numbered]
+        or [it for it in document.items if _box(document, it)]
+    )
+    if items and len(numbered) < 2:
+        return [_from_item(document, item, offset) for item in items]
+    chosen = numbered if len(numbered) > 1 else [it for it in below if not _STEPS_HEADING.fullmatch(it.text)]
+    level = min((it.level for it in chosen), default=0)
+    ends = [it.line for it in headings if it.level <= level] + [len(document.lines)]
+    following = dict(pairwise(ends))
+    return [
+        Written(
+            offset + it.line + 1,
+            Step("", "\n".join([it.text, *document.lines[it.end : following[it.line]]]).strip()),
+        )
+        for it in chosen
+        if it.level == level
+    ]
+
+
+def _box(document: Outline, item: Item) -> str:
+    marker = _MARKER.match(document.lines[item.line])
+    return (marker and marker[1]) or ""
+
+
+def _from_item(document: Outline, item: Item, offset: int) -> Written:
+    """A box that is ticked already is skipped."""
+    first, *rest = document.lines[item.line : item.end]
+    marker = _MARKER.match(first + " ")
+    task = f"{first[marker.end() if marker else 0 :]}\n{dedent(chr(10).join(rest))}".strip()
+    return Written(
+        offset + item.line + 1, Step("", task, state="skipped" if _box(document, item).strip() else "pending")
+    )

@@ -1,0 +1,287 @@
+"""One mission within one transaction: load it, move it on, save it."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sayso.agent import account
+from sayso.api.commands import Agent
+from sayso.api.models import ToolCall
+from sayso.api.requests import Field
+from sayso.api.wording import Words, render
+from sayso.config.schema import MissionSettings
+from sayso.gate.approval import question
+from sayso.missions import agents, reports
+from sayso.missions.decider import Advice
+from sayso.missions.decisions import Action, Complete, Decision, Retry, Skip, Spawn, describe
+from sayso.missions.graph import Graph
+from sayso.store import Db, conversations, erasing, inbox, missions, outbox, requests, transcript
+from sayso.store.missions import Mission, Question, State, Step
+from sayso.wording import say
+
+SURE_ENOUGH = 0.5
+KEPT_DECISIONS = 20
+SHELL = "shell_exec"
+
+
+class Run:
+    """Use it with `with`, which saves what has changed and updates the live message."""
+
+    def __init__(
+        self,
+        db: Db,
+        mission: Mission,
+        limits: MissionSettings,
+        profiles: Mapping[str, Agent],
+        lifetime: float,
+    ) -> None:
+        self._db = db
+        self._mission = mission
+        self._limits = limits
+        self._profiles = profiles
+        self._lifetime = lifetime
+        self._conversation = conversations.get(db, mission.conversation)
+        self._loaded = missions.steps_of(db, mission.id)
+        self.steps = list(self._loaded)
+        self.state: State = mission.state
+        self.progress = mission.progress
+        self._closing: Words = ""
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        db, mission = self._db, self._mission
+        moved = (self.state, self.steps) != (mission.state, self._loaded)
+        if error or not (moved or self.progress != mission.progress):
+            return
+        missions.save_steps(db, mission.id, self._loaded, self.steps)
+        db.update("missions", mission.id, state=self.state, progress=self.progress)
+        db.emit("turn", mission.conversation)
+        language = self._conversation.language
+        if moved and self.progress.started_at:
+            live = reports.progress(mission.id, mission.title, self.state, self.steps, language)
+            outbox.tell(db, self._conversation, live, kind="live", subject=f"mission:{mission.id}")
+        if self.state in ("succeeded", "failed") and self.state != mission.state:
+            self._tell(reports.summary(mission, self.state, self.steps, self._closing, language))
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(self.steps, self.progress, self._limits, self._profiles)
+
+    def advance(self) -> bool:
+        """Take in results and answers, and start what is ready. True if the model now has to decide."""
+        self._collect()
+        self._take_answer()
+        if self.state != "running":
+            return False
+        graph, asking = self.graph, self.progress.question
+        if self.progress.tokens >= self._limits.token_budget:
+            self._end_when_idle(say("mission_over_budget", limit=self._limits.token_budget))
+        elif graph.has_a_choice and not asking and self.progress.iterations >= self._limits.max_iterations:
+            self._end_when_idle(say("mission_over_iterations", limit=self._limits.max_iterations))
+        elif graph.has_a_choice and not asking:
+            return True
+        elif not asking or (asking.step and self._limits.decide != "always"):
+            self._start_ready()
+        return False
+
+    def follow(self, advice: Advice) -> None:
+        """Act on the model's decision, or hand the choice to the person."""
+        spent = self._limits.token_budget if advice.over_budget else self.progress.tokens + advice.tokens
+        self.progress = replace(
+            self.progress, tokens=spent, iterations=self.progress.iterations + (not advice.over_budget)
+        )
+        if self.state != "running" or advice.over_budget:
+            return
+        if advice.action and advice.action.confidence >= SURE_ENOUGH:
+            self._apply(advice.action, "")
+        else:
+            self._ask_person(advice)
+
+    def propose(self) -> None:
+        steps = reports.outline(self.steps)
+        fields = [Field("label_plan", self._mission.title), Field("label_steps", steps, code=True)]
+        self._ask(say("plan_proposed"), fields, ["run", "drop", "change"])
+
+    def begin(self) -> None:
+        self.state, self.progress = "running", replace(self.progress, started_at=time.time())
+        self._tell(
+            say("mission_started", id=self._mission.id, title=self._mission.title, count=len(self.steps))
+        )
+
+    def cancel(self) -> None:
+        requests.close_in(self._db, self._conversation.id, "withdrawn")
+        for step in self.graph.running:
+            erasing.end_work_in(self._db, self._conversation.address, self._name(step))
+        self.steps = [
+            replace(it, state="skipped") if it.state in ("pending", "running") else it for it in self.steps
+        ]
+        self.state, self.progress = "cancelled", replace(self.progress, question=None)
+
+    def _collect(self) -> None:
+        db, language = self._db, self._conversation.language
+        for index, step in enumerate(self.steps):
+            if step.state != "running":
+                continue
+            turn = transcript.turn_of_errand(db, self._key(step))
+            if not turn and not inbox.is_waiting(db, self._key(step)):  # It was set aside, or dropped.
+                self.steps[index] = replace(step, state="failed", error=render(say("step_lost"), language))
+            if not turn or turn.state == "open":
+                continue
+            calls = transcript.calls_of(db, turn.id)
+            worked = turn.state == "done" and not (
+                not step.run and turn.answer.lstrip("* ").startswith(agents.GIVING_UP)
+            )
+            refused = not worked and any(call.outcome in ("denied", "refused", "expired") for call in calls)
+            again = not worked and not refused and step.attempts <= step.retries
+            self.steps[index] = replace(
+                step,
+                state="done" if worked else "pending" if again or turn.state == "stopped" else "failed",
+                result=turn.answer if worked else "",
+                error="" if worked else turn.answer or render(say("stopped"), language),
+                refused=refused,
+                unreviewed=worked and not step.run,
+                notices="\n".join(filter(None, [step.notices, *account.notice_lines(calls, language)])),
+                taint=max(step.taint, transcript.taint_of_turn(db, turn.id)),
+            )
+            self.progress = replace(self.progress, tokens=self.progress.tokens + turn.tokens)
+            if turn.state == "stopped":
+                self._pause()
+
+    def _take_answer(self) -> None:
+        asked = self.progress.question
+        request = asked and requests.get(self._db, asked.code)
+        if not asked or (request and request.state == "open"):
+            return
+        self.progress = replace(self.progress, question=None)
+        choice = request.choice if request else ""
+        if choice == "run":
+            self.begin()
+        elif self.state == "proposed":
+            self.cancel()
+        elif choice == "stop":
+            self.cancel()
+            self.state, self._closing = "failed", say("mission_ended_by_you")
+        elif not choice:
+            self._pause()
+        else:
+            self._carry_out(choice, asked)
+
+    def _carry_out(self, choice: str, asked: Question) -> None:
+        common = {"reasoning": "the user's choice", "confidence": 1, "agent_id": asked.step}
+        if choice == "continue":
+            self.steps = [replace(step, unreviewed=False) if step.unreviewed else step for step in self.steps]
+            self._start_ready()
+        elif choice in ("retry", "skip"):
+            kind, name = (Retry, "retry") if choice == "retry" else (Skip, "skip_agent")
+            self._apply(kind.model_validate({"action": name, **common}), " (by the user)")
+        elif not self.graph.objection(action := Decision.model_validate_json(asked.proposal).root):
+            self._apply(action, " (accepted by the user)")
+
+    def _apply(self, action: Action, remark: str) -> None:
+        self.steps = self.graph.after(action)
+        decisions = (*self.progress.decisions, describe(action) + remark)[-KEPT_DECISIONS:]
+        self.progress = replace(
+            self.progress, decisions=decisions, added=self.progress.added + isinstance(action, Spawn)
+        )
+        if isinstance(action, Complete):
+            self._finish()
+        elif self.state == "running" and not isinstance(action, Skip):
+            named = self.steps[-1].id if isinstance(action, Spawn) else action.agent_id
+            if self.graph.startable and self.graph.by_id[named] in self.graph.ready:
+                self._start(self.graph.by_id[named])
+
+    def _ask_person(self, advice: Advice) -> None:
+        failed, action, language = (
+            next(iter(self.graph.failed), None),
+            advice.action,
+            self._conversation.language,
+        )
+        fields = [Field("label_mission", f"{self._mission.id}: {self._mission.title}")]
+        if failed:
+            fields += [
+                Field("label_failed_step", f"{failed.id}: {failed.task}"),
+                Field("label_error", failed.error[-600:], code=True),
+            ]
+        if action:
+            unsure = say(
+                "mission_unsure", confidence=f"{action.confidence:.2f}", reasoning=action.reasoning[:400]
+            )
+            fields += [
+                Field("label_suggestion", describe(action), code=True),
+                Field("label_note", render(unsure, language)),
+            ]
+        else:
+            fields.append(Field("label_note", render(advice.problem, language)))
+        own = ["retry", "skip"] if failed else ["continue"]
+        first, *others = (
+            ["accept", *(it for it in own if not isinstance(action, Retry if it == "retry" else Skip))]
+            if action
+            else own
+        )
+        self._ask(
+            say("mission_question"), fields, [first, "stop", *others[:1]], failed.id if failed else "", action
+        )
+
+    def _ask(
+        self,
+        title: Words,
+        fields: list[Field],
+        choices: list[str],
+        step: str = "",
+        action: Action | None = None,
+    ) -> None:
+        card = question(self._conversation.language, title, fields, choices)
+        code = requests.ask(self._db, self._conversation, "mission", card, self._lifetime)
+        self.progress = replace(
+            self.progress, question=Question(code, step, action.model_dump_json() if action else "")
+        )
+
+    def _start_ready(self) -> None:
+        if self.state != "running":
+            return
+        for step in self.graph.startable:
+            self._start(step)
+        if not self.graph.running and not self.progress.question:
+            self._finish()
+
+    def _start(self, step: Step) -> None:
+        started = replace(step, state="running", attempts=step.attempts + 1)
+        earlier = [it for it in self.steps if it.id in step.depends_on]
+        taint = max(self._mission.taint, step.taint, *(it.taint for it in earlier if not step.run))
+        task = (
+            ToolCall(SHELL, {"command": step.run})
+            if step.run
+            else agents.task_for(self._mission.title, step, earlier)
+        )
+        profile = self._profiles.get(step.agent or "", agents.GENERAL)
+        conversation = conversations.branch(self._db, self._conversation, self._name(step), profile)
+        inbox.add_errand(self._db, self._key(started), conversation, inbox.Errand(task, taint, quiet=True))
+        self.steps[self.steps.index(step)] = started
+
+    def _end_when_idle(self, why: Words) -> None:
+        graph = self.graph
+        if not graph.running:
+            self._finish()
+            if graph.ready or graph.failed:
+                self.state, self._closing = "failed", why
+
+    def _finish(self) -> None:
+        requests.close_in(self._db, self._conversation.id, "withdrawn")
+        self.state = "succeeded" if self.graph.succeeded else "failed"
+        self.progress = replace(self.progress, question=None)
+
+    def _pause(self) -> None:
+        if self.state == "running":
+            self.state = "paused"
+            self._tell(say("mission_paused", id=self._mission.id))
+
+    def _tell(self, words: Words) -> None:
+        outbox.tell(self._db, self._conversation, words)
+
+    def _name(self, step: Step) -> str:
+        return f"{self._conversation.name}/{step.id}"
+
+    def _key(self, step: Step) -> str:
+        return f"{self._name(step)}/{step.attempts}"
