@@ -1,8 +1,19 @@
 """The public plugin API. Everything else in this package, but for `sayso.testing`, is private."""
 
-from sayso.api.adapters import Adapter, Downloading, Editing, Formatting, Inbox, Sink, Streaming, Typing
+from sayso.api.adapters import (
+    Adapter,
+    Downloading,
+    Editing,
+    Forgetting,
+    Formatting,
+    Inbox,
+    Sink,
+    Streaming,
+    Typing,
+)
 from sayso.api.commands import Agent, Command
 from sayso.api.errors import (
+    AlreadyRunning,
     ConfigError,
     Denied,
     ModelError,
@@ -35,6 +46,7 @@ from sayso.api.readers import Pictures, Reader, Reading, Received
 from sayso.api.requests import Field, Request, lay_out, numbered
 from sayso.api.services import Host, Service
 from sayso.api.settings import AdapterSettings, CoreSettings, ModelSettings, Settings, Url, phone_number
+from sayso.api.spans import Span, Style, spans
 from sayso.api.text import Markdown, code_block, decode_text, file_size
 from sayso.api.tools import Effects, Files, Level, Result, Scope, Tool, ToolContext, tool
 from sayso.api.views import (
@@ -55,6 +67,7 @@ __all__ = [
     "AdapterSettings",
     "Address",
     "Agent",
+    "AlreadyRunning",
     "Attachment",
     "AuditEntry",
     "Chat",
@@ -73,6 +86,7 @@ __all__ = [
     "File",
     "Files",
     "Finding",
+    "Forgetting",
     "Formatting",
     "Health",
     "Host",
@@ -112,9 +126,11 @@ __all__ = [
     "Session",
     "Settings",
     "Sink",
+    "Span",
     "Status",
     "StepView",
     "Streaming",
+    "Style",
     "Text",
     "Tool",
     "ToolCall",
@@ -136,5 +152,6 @@ __all__ = [
     "numbered",
     "phone_number",
     "render",
+    "spans",
     "tool",
 ]

@@ -28,9 +28,9 @@ _HEDGED = re.compile(
 )
 
 
-def notices(calls: Sequence[Call], language: str) -> str:
-    """One summary of the calls above L0 that ran without a question; empty if there were none."""
-    lines = [
+def notice_lines(calls: Sequence[Call], language: str) -> list[str]:
+    """A line for each call above L0 that ran without a question."""
+    return [
         f"• {summary(call.tool, call.arguments)}" + _marks(call, language)
         for call in calls
         if call.ruling
@@ -38,6 +38,11 @@ def notices(calls: Sequence[Call], language: str) -> str:
         and call.ruling.decision in ("ran", "granted", "yolo")
         and call.outcome in _RAN
     ]
+
+
+def notices(calls: Sequence[Call], language: str) -> str:
+    """A turn's notices as one summary; empty if there are none."""
+    lines = notice_lines(calls, language)
     undo = [render(say("undo_hint"), language)] if any(call.changed for call in calls) else []
     return "\n".join([render(say("ran_unasked"), language), *lines, *undo]) if lines else ""
 

@@ -34,7 +34,11 @@ def messages_of(transcript: Transcript, delegates: frozenset[str] = frozenset())
             Message(entry.role, entry.content, tuple(ToolCall(it.tool, it.arguments) for it in calls))
         )
         for call in calls:
-            tag = "model_response" if call.tool in delegates and call.outcome == "ok" else "tool_output"
+            tag = (
+                "model_response"
+                if call.tool in delegates and call.outcome in ("ok", "unsuccessful")
+                else "tool_output"
+            )
             failed = "Error: " if call.outcome in ("failed", "invalid") else ""
             messages.append(
                 Message("tool", enclose(tag, failed + (call.result or "(no output)")), tool=call.tool)

@@ -60,11 +60,13 @@ def system_prompt(
 
 
 def _index(tools: Sequence[Tool]) -> str:
-    """Signatures while there is room, then bare names."""
+    """Signatures while there is room, then bare names. The choices for an argument called `name` are listed."""
     entries, room = [], LONGEST_INDEX
     for tool in tools:
-        room -= len(signature(tool))
-        entries.append(signature(tool) if room >= 0 else tool.name)
+        names = tool.schema.parameters.get("properties", {}).get("name", {}).get("enum")
+        entry = signature(tool) + (f"[name: {'|'.join(map(str, names))}]" if names else "")
+        room -= len(entry)
+        entries.append(entry if room >= 0 else tool.name)
     return " ".join(entries)
 
 

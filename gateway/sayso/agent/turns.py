@@ -42,7 +42,7 @@ class Turns:
     gate: Gate
     asker: Asker
     redactor: Redactor
-    planner: Planner | None = None
+    planner: Planner
 
     async def step(self, scope: Scope, turn: Turn, on_text: Callable[[str], None]) -> None:
         """Take an open turn that waits for nobody one step on: a call, a model request or its end."""
@@ -87,11 +87,11 @@ class Turns:
                 )
 
     async def _ask(self, scope: Scope, turn: Turn, done: list[Call], on_text: Callable[[str], None]) -> None:
-        planning = self.planner and conversations.get(self.store.db, turn.conversation).mode == "plan"
+        planning = conversations.get(self.store.db, turn.conversation).mode == "plan"
         doubted = scope.person.role != "guest" and not planning
 
         def objection(text: str) -> str | None:
-            if self.planner and planning:
+            if planning:
                 return self.planner.objection(text)
             return UNFOUNDED if doubted and account.is_unfounded(text, done) else None
 
@@ -118,7 +118,7 @@ class Turns:
             text += "\n\n" + render(say("nothing_was_changed"), conversation.language)
         denied = any(call.outcome in ("denied", "refused") for call in transcript.calls_of(db, turn.id))
         self._conclude(db, turn, "failed" if unfounded or denied else "done", Markdown(text))
-        if self.planner and conversation.mode == "plan":
+        if conversation.mode == "plan":
             self.planner.propose(db, conversation, text)
 
     def _conclude_direct(self, db: Db, turn: Turn, call: Call) -> None:

@@ -80,6 +80,12 @@ class Editing(Protocol):
 
 
 @runtime_checkable
+class Forgetting(Protocol):
+    async def forget(self, chat: Chat) -> None:
+        """Erase what you keep of a chat, for /forget. It is called in order with the chat's sends."""
+
+
+@runtime_checkable
 class Typing(Protocol):
     typing_delay: float
     """Seconds of work before the indicator is first shown."""

@@ -15,6 +15,10 @@ class ConfigError(SaysoError):
     """The configuration or the usage is wrong. On the command line it exits 2."""
 
 
+class AlreadyRunning(SaysoError):
+    """Another process serves this data folder."""
+
+
 class SendError(SaysoError):
     """The base of an adapter's three kinds of failure."""
 

@@ -130,7 +130,7 @@ class Session(Protocol):
         """Write keys such as `model.name` to the config file, keeping the rest and its comments."""
 
     def gateway(self) -> AbstractAsyncContextManager[object]:
-        """Run the gateway in this process, logging to a file. Raises `SaysoError` if one is running."""
+        """Run the gateway in this process, logging to a file. Raises `AlreadyRunning` if one is."""
 
 
 class Cli(Protocol):

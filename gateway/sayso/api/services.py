@@ -13,7 +13,10 @@ from sayso.api.wording import Words
 
 
 class Host(Protocol):
-    """What a service may do. An action whose `key` was used before is dropped, also after a restart."""
+    """What a service may do. An action whose `key` was used before is dropped, also after a restart.
+
+    The views, from `conversation` to `traffic`, can be read from any thread.
+    """
 
     async def send(self, key: str, to: Address, words: Words) -> None:
         """Deliver a message without a model."""
@@ -27,6 +30,9 @@ class Host(Protocol):
         `ToolContext.taint` of the call that created the task.
         """
 
+    async def end(self, to: Address, conversation: str) -> None:
+        """Drop a background conversation's queue, stop its turn, and close its request and grants."""
+
     def busy(self, to: Address, conversation: str) -> bool:
         """Whether a background conversation has a turn queued, running or waiting for its person."""
 
@@ -34,7 +40,7 @@ class Host(Protocol):
         """Who is at an address today; None if they are no longer allowed."""
 
     def offer(self, tools: Sequence[Tool]) -> None:
-        """Replace the tools that this plugin's services offer."""
+        """Replace the tools that this plugin's services offer. One named like a tool of its hook replaces that."""
 
     def spawn(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None

@@ -21,12 +21,17 @@ def fence_for(text: str) -> str:
 
 def decode_text(data: bytes) -> tuple[str, str] | None:
     """The text of a file as people save one, and the codec that writes it back; None if it is no text."""
-    from charset_normalizer import from_bytes
+    from ftfy import guess_bytes
 
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if found is None or "\0" in str(found):
+    try:
+        text, codec = guess_bytes(data)
+    except UnicodeDecodeError:
         return None
-    return str(found), "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
+    return (
+        None
+        if "\0" in text
+        else (text.removeprefix("\ufeff"), "utf-8-sig" if text[:1] == "\ufeff" else codec)
+    )
 
 
 def file_size(size: float) -> str:

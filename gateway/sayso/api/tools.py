@@ -70,23 +70,6 @@ class Result:
     """Told to the person as it is, whatever the model makes of `text`."""
 
 
-@dataclass(frozen=True)
-class Scope:
-    """Who is calling, and where."""
-
-    address: Address
-    person: Person
-    conversation: int
-    folder: Path
-    """The working folder."""
-    background: bool = False
-    """Part of a job or a mission."""
-
-    def resolve(self, path: str) -> Path:
-        """Where a path that a model wrote points. The gate follows the symlinks."""
-        return self.folder / Path(path).expanduser()
-
-
 class Files(Protocol):
     """File access under the gate's rules. These calls block, so make them in a thread.
 
@@ -114,6 +97,27 @@ class Files(Protocol):
 
         `.git`, dependency folders and what `.gitignore` names are left out unless `ignored` is set.
         """
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Who is calling, and where."""
+
+    address: Address
+    person: Person
+    conversation: int
+    folder: Path
+    """The working folder."""
+    files: Files = field(compare=False, repr=False)
+    """Only what an L0 read could see. Use it in `effects`; where it is `Denied`, declare the path without looking."""
+    background: bool = False
+    """Part of a job or a mission."""
+    epoch: int = 0
+    """It changes with /new and /forget. What you keep for a conversation should end then."""
+
+    def resolve(self, path: str) -> Path:
+        """Where a path that a model wrote points. The gate follows the symlinks."""
+        return self.folder / Path(path).expanduser()
 
 
 class ToolContext(Protocol):

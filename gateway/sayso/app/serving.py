@@ -35,6 +35,7 @@ async def serve(installation: Installation) -> AsyncIterator[Parts]:
         stack.push_async_callback(_finish, parts)
         stack.enter_context(parts.store.listen(partial(_dispatch, parts)))
         await parts.store.write(runner.resume)
+        parts.missions.resume()
         tasks = _start(parts)
         stack.push_async_callback(_stop, parts, tasks)
         yield parts
@@ -57,6 +58,7 @@ def _dispatch(parts: Parts, event: Event) -> None:
         parts.delivery.lanes.wake(event.id)
     else:
         parts.runner.on_event(event)
+        parts.missions.on_event(event)
 
 
 def _start(parts: Parts) -> list[asyncio.Task[None]]:
@@ -96,6 +98,7 @@ async def _warm(parts: Parts) -> None:
 
 
 async def _stop(parts: Parts, tasks: list[asyncio.Task[None]]) -> None:
+    await parts.missions.lanes.close()
     await parts.runner.close()
     await parts.delivery.lanes.close(grace=LAST_SENDS)
     for task in tasks:

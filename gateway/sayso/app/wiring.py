@@ -16,6 +16,7 @@ from sayso.chat.delivery import Delivery
 from sayso.chat.health import Monitor
 from sayso.chat.host import PluginHost
 from sayso.chat.intake import Intake
+from sayso.chat.mission_commands import MissionCommands
 from sayso.chat.own_commands import OwnCommands
 from sayso.chat.people import People
 from sayso.chat.port import Port
@@ -25,6 +26,7 @@ from sayso.chat.upkeep import Upkeep
 from sayso.gate.assessment import Assessor
 from sayso.gate.checkpoints import Checkpoints
 from sayso.gate.classify import Classifier
+from sayso.gate.files import GuardedFiles
 from sayso.gate.gate import Gate
 from sayso.gate.judge import Judge
 from sayso.gate.paths import Territory
@@ -32,6 +34,8 @@ from sayso.gate.sandbox import Sandbox
 from sayso.gate.toolbox import Toolbox
 from sayso.gate.undo import Undo
 from sayso.media.pipeline import Media
+from sayso.missions.agents import GENERAL, RESEARCHER
+from sayso.missions.engine import Missions
 from sayso.models import ModelClient
 from sayso.store import Db
 from sayso.wording import say
@@ -47,6 +51,7 @@ class Parts:
         self.registry = installation.registry
         self.redactor = installation.redactor
         self.territory = Territory.of(self.config, installation.sources)
+        self.files = GuardedFiles.for_looking(self.territory)
         self.checkpoints = Checkpoints(self.config.data_dir, self.territory)
         self.monitor = Monitor(installation.language, self.redactor)
 
@@ -60,14 +65,15 @@ class Parts:
 
     @cached_property
     def people(self) -> People:
-        return People(self.config, self.installation.adapter_settings)
+        return People(self.config, self.installation.adapter_settings, self.files)
 
     @cached_property
     def toolbox(self) -> Toolbox:
         toolbox = Toolbox()
         own = own_tools(self.store, toolbox, self.config.agent.max_output)
-        gathered = self.registry.gather("sayso_tools", taken=[tool.name for tool in own])
-        toolbox.offer("Sayso", [*(tool for _, tool in gathered), *own])
+        for plugin, tool in self.registry.gather("sayso_tools", taken=[tool.name for tool in own]):
+            toolbox.offer(plugin.name, [tool])
+        toolbox.offer("sayso", own)
         toolbox.keep_private(Undo(self.store, self.checkpoints, self.territory).tool())
         toolbox.keep_private(yolo_tool(self.store, self.config.gate))
         return toolbox
@@ -82,7 +88,7 @@ class Parts:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.territory, self.config.data_dir)
+        return Sandbox(self.territory)
 
     @cached_property
     def media(self) -> Media:
@@ -97,9 +103,18 @@ class Parts:
         return Asker(self.config, self.store, self.model, self.toolbox, self.redactor)
 
     @cached_property
+    def missions(self) -> Missions:
+        gathered = self.registry.gather("sayso_agents", taken=[GENERAL.name, RESEARCHER.name])
+        return Missions(self.config, self.store, self.model, [agent for _, agent in gathered])
+
+    @cached_property
+    def mission_commands(self) -> MissionCommands:
+        return MissionCommands(self.store, self.missions)
+
+    @cached_property
     def commands(self) -> Commands:
         commands = Commands()
-        own = OwnCommands(self.config, commands, self.status).all()
+        own = OwnCommands(self.config, commands, self.status).all() + self.mission_commands.all()
         gathered = self.registry.gather("sayso_commands", taken=[command.name for command in own])
         commands.add([*own, *(Slash.of_plugin(command) for _, command in gathered)])
         return commands
@@ -115,8 +130,10 @@ class Parts:
         gate = Gate(
             config, store, self.toolbox, self.territory, assessor, self.sandbox, self.checkpoints, redactor
         )
-        turns = Turns(config.agent, store, gate, self.asker, redactor)
-        starter = Starter(config, store, self.adapters, self.commands, self.media, redactor)
+        turns = Turns(config.agent, store, gate, self.asker, redactor, self.missions)
+        starter = Starter(
+            config, store, self.adapters, self.commands, self.media, redactor, self.mission_commands.plan_in
+        )
         return Runner(store, self.people, self.adapters, starter, turns, self.delivery)
 
     @cached_property

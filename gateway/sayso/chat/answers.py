@@ -16,7 +16,7 @@ _MEANINGS = {
     "3": "third",
 }
 _DECORATION = re.compile("[\\s.!)\ufe0f\u20e3\U0001f3fb-\U0001f3ff]")  # also keycaps and skin tones
-_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL | re.ASCII)
+_COMMAND = re.compile(r"/(\w+)(?:(?:[ \t]*\r?\n|\s+)(.*))?", re.DOTALL | re.ASCII)
 
 
 def command_in(message: Incoming) -> tuple[str, str] | None:
@@ -54,7 +54,7 @@ class Answering:
         if message.press:
             self._answer(message.press.code, message.press.choice)
         elif name in ("approve", "deny") and rest:
-            self._answer(rest.strip("#[] \n").lower(), name)
+            self._answer(rest.strip("#[] \t\r\n").lower(), name)
         elif word := name if name in ("approve", "deny") else meaning(message):
             return self._bare(word) or self._nothing_open(name)
         else:

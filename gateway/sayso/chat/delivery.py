@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from sayso.api.adapters import Adapter, Editing
+from sayso.api.adapters import Adapter, Editing, Forgetting
 from sayso.api.errors import NeedsOperator, RetryLater, SendError, Undeliverable
 from sayso.api.messages import Chat, Part
 from sayso.chat import layout
@@ -64,6 +64,8 @@ class Delivery:
         if part := outbox.next_part(db, chat):
             await self._deliver(adapter, part)
         elif message := outbox.next_message(db, chat):
+            if message.kind == "forget" and isinstance(adapter, Forgetting):
+                await adapter.forget(conversations.get_chat(db, chat).place)
             try:
                 parts, replaces = layout.parts_of(db, adapter, message)
             except Exception:

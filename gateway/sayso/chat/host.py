@@ -18,7 +18,18 @@ from sayso.config import Config
 from sayso.gate import processes
 from sayso.gate.toolbox import Toolbox
 from sayso.screening import Redactor
-from sayso.store import Db, Store, audit, conversations, inbox, missions, outbox, requests, transcript
+from sayso.store import (
+    Db,
+    Store,
+    audit,
+    conversations,
+    erasing,
+    inbox,
+    missions,
+    outbox,
+    requests,
+    transcript,
+)
 from sayso.store.conversations import Conversation
 
 MERGE_WINDOW = 0.1
@@ -53,6 +64,9 @@ class PluginHost:
 
         await self._store.write(queue)
 
+    async def end(self, to: Address, conversation: str) -> None:
+        await self._store.write(erasing.end_work_in, to, self._own(conversation))
+
     def busy(self, to: Address, conversation: str) -> bool:
         found = self._find(to, self._own(conversation))
         return bool(found and self._has_work(found))
@@ -61,7 +75,7 @@ class PluginHost:
         return self._people.at(self._store.db, address)
 
     def offer(self, tools: Sequence[Tool]) -> None:
-        self._toolbox.offer(f"{self._plugin} (service)", tools)
+        self._toolbox.offer(self._plugin, tools, for_now=True)
 
     def spawn(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None

@@ -52,6 +52,7 @@ class Intake:
             known = self.people.at(db, address)
             if not (person := known or self._pair(db, address, message)):
                 continue
+            members.note_aliases(db, f"{platform}:{message.sender.id}", message.sender.aliases)
             conversation = conversations.ensure(db, address, person)
             outbox.release(db, conversation.chat)
             if known:

@@ -14,7 +14,7 @@ from sayso.chat.commands import Commands, Onward, Reply, Slash
 from sayso.chat.status import status_lines
 from sayso.config import Config
 from sayso.gate import undo
-from sayso.store import Db, conversations, erasing, grants, requests, transcript
+from sayso.store import Db, conversations, erasing, grants, outbox, requests, transcript
 from sayso.wording import say
 
 
@@ -54,7 +54,9 @@ class OwnCommands:
         return say("new_conversation")
 
     def _forget(self, db: Db, scope: Scope, rest: str) -> Reply:
-        erasing.forget(db, conversations.get(db, scope.conversation), self.config.data_dir)
+        conversation = conversations.get(db, scope.conversation)
+        erasing.forget(db, conversation, self.config.data_dir)
+        outbox.add(db, conversation, "forget")
         return say("forgotten")
 
     def _status(self, db: Db, scope: Scope, rest: str) -> Reply:

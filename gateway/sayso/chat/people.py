@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sayso.api.errors import ConfigError
 from sayso.api.messages import Address, Person, Role
 from sayso.api.settings import AdapterSettings
-from sayso.api.tools import Scope
+from sayso.api.tools import Files, Scope
 from sayso.config import Config
 from sayso.store import Db, members
 from sayso.store.conversations import Conversation
@@ -13,7 +13,8 @@ from sayso.wording import choose_language, say
 
 
 class People:
-    def __init__(self, config: Config, adapters: Mapping[str, AdapterSettings]) -> None:
+    def __init__(self, config: Config, adapters: Mapping[str, AdapterSettings], files: Files) -> None:
+        self._files = files
         self._config = config
         self.listed: dict[str, Role] = {}
         """The accounts in the config, as `platform:id`."""
@@ -38,7 +39,8 @@ class People:
 
     def at(self, db: Db, address: Address) -> Person | None:
         config, sender = self._config, address.sender
-        accounts = [f"{address.platform}:{it}" for it in (sender.id, *sender.aliases)]
+        aliases = sender.aliases or members.last_aliases(db, f"{address.platform}:{sender.id}")
+        accounts = [f"{address.platform}:{it}" for it in (sender.id, *aliases)]
         if name := next(filter(None, map(self._names.get, accounts)), None):
             named = config.people[name]
             language = choose_language(named.language or config.language, sender.language)
@@ -53,11 +55,14 @@ class People:
         """None once the person has lost their access."""
         if not (person := self.at(db, conversation.address)):
             return None
-        folder = conversation.project if conversation.project in self._config.roots else None
+        picked = conversation.project if conversation.project in self._config.roots else None
+        folder = picked or self._config.workspace
         return Scope(
             conversation.address,
             person,
             conversation.id,
-            folder or self._config.workspace,
+            folder,
+            self._files,
             conversation.background,
+            conversation.epoch,
         )

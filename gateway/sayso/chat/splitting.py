@@ -1,14 +1,13 @@
 """Cuts Markdown into parts that each fit, and are each valid on their own. Pure."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING
 
 from sayso.api.requests import chunks, first_chunk
+from sayso.api.spans import markdown_parser
 from sayso.api.text import fence_for
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 Fits = Callable[[str], bool]
@@ -37,7 +36,7 @@ def _cut(text: str, fits: Fits) -> tuple[str, str]:
     lines, line = text.split("\n"), text.count("\n", 0, end)
     blocks = [
         it
-        for it in _parser().parse(text)
+        for it in markdown_parser().parse(text)
         if it.map and it.type in ("fence", "code_block", "table_open", "inline")
     ]
     for block in blocks:
@@ -75,7 +74,7 @@ def _cut_inline(paragraph: str, end: int) -> tuple[str, str]:
     head, rest = paragraph[:end].rstrip(), paragraph[end:].lstrip(" ")
     probe = len(head.rstrip("*_~`")) - 1  # The last character that is text, so that no marker is disturbed.
     marked = paragraph[:probe].replace(_MARK, "") + _MARK + paragraph[probe:]
-    tokens = _parser().parseInline(marked)[0].children or []
+    tokens = markdown_parser().parseInline(marked)[0].children or []
     opened: list[str] = []
     for token in tokens:
         if token.type == "link_open" and _MARK in str(token.attrs):
@@ -99,10 +98,3 @@ def _cut_inline(paragraph: str, end: int) -> tuple[str, str]:
 
 def _offset(lines: list[str], line: int) -> int:
     return sum(map(len, lines[:line])) + line
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

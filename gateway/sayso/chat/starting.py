@@ -1,7 +1,7 @@
 """Takes what waits at the head of a conversation's queue, and begins a turn with it or answers it."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
 from sayso.api.adapters import Adapter
@@ -23,8 +23,8 @@ from sayso.store.inbox import Errand, Waiting
 
 MOST_GATHERED = 30
 
-Diversion = Callable[[Db, Conversation, Description], bool]
-"""May take a file that came without words, in place of the model."""
+Diversion = Callable[[Scope, Description, str], Awaitable[Effect | None]]
+"""May take a single file and its caption, in place of the model."""
 
 
 class TurnInTheWay(Exception):
@@ -39,7 +39,7 @@ class Starter:
     commands: Commands
     media: Media
     redactor: Redactor
-    diversion: Diversion | None = None
+    diversion: Diversion
 
     async def start(self, scope: Scope, conversation: Conversation, head: Waiting) -> None:
         if isinstance(head.body, Errand):
@@ -54,10 +54,18 @@ class Starter:
         messages = [it.body for it in group if isinstance(it.body, Incoming)]
         adapter = self.adapters.get(conversation.platform)
         files = await read_attachments(self.media, adapter, scope, messages) if head.body.attachments else []
+        caption = "\n".join(message.text for message in messages)
+        diverted = await self.diversion(scope, files[0], caption) if len(files) == 1 else None
 
         def take(db: Db) -> None:
-            if inbox.take(db, conversation.id, group):
+            if not inbox.take(db, conversation.id, group):
+                return
+            if not diverted:
                 self._begin(db, scope, conversation, messages, files, head.received_at)
+                return
+            Composer(db, Records(conversation, self.redactor), 0).compose([], files)  # for its notices
+            if (reply := diverted(db)) and not isinstance(reply, ToolCall | Onward):
+                outbox.tell(db, conversation, reply)
 
         return await self.store.write(take)
 
@@ -83,14 +91,6 @@ class Starter:
         received_at: float,
     ) -> None:
         wordless = not any(message.text.strip() for message in messages)
-        if (
-            wordless
-            and len(files) == 1
-            and self.diversion
-            and scope.person.role != "guest"
-            and self.diversion(db, conversation, files[0])
-        ):
-            return
         composer = Composer(db, Records(conversation, self.redactor), self.config.agent.max_output)
         text = composer.compose(messages, files)
         if files and wordless and not any(file.file for file in files):

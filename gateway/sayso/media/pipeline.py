@@ -16,6 +16,7 @@ from sayso.api.messages import Attachment
 from sayso.api.readers import Reader, Received
 from sayso.api.text import file_size
 from sayso.config.schema import MediaSettings
+from sayso.media.content import PICTURES, content_type
 from sayso.media.description import Description, safe_name
 from sayso.media.pool import PicturePool
 from sayso.screening import scan
@@ -24,14 +25,10 @@ from sayso.wording import say
 
 log = logging.getLogger(__name__)
 
-PICTURES = {
-    f"image/{it}" for it in ("jpeg", "png", "apng", "webp", "gif", "tiff", "bmp", "heic", "heif", "avif")
-}
 LOW_CONFIDENCE = 65
 LONGEST_TEXT = 1_000_000
 SCANNED = 100_000  # Text beyond this reaches the model only through a tool, whose output is scanned.
 AT_ONCE = 4
-_BINARY = bytes(set(range(32)) - set(b"\t\n\r\f\x1b"))
 
 
 class Media:
@@ -56,7 +53,7 @@ class Media:
             self._incoming.mkdir(exist_ok=True)
             self._kept.mkdir(exist_ok=True)
             await self._download(adapter, file, original)
-            kind = await asyncio.to_thread(content_type, original)
+            kind = await asyncio.to_thread(content_type, original, voice=file.voice)
             if kind in PICTURES:
                 return await self.describe_picture(original, self._kept / original.name, name)
             return await self._describe_file(Received(original, kind, name, file.voice, language), forwarded)
@@ -164,17 +161,3 @@ class _Capped:
     def write(self, data: bytes, /) -> int:
         self._check(self._file.tell() + len(data))
         return self._file.write(data)
-
-
-def content_type(file: Path) -> str:
-    """By content alone. Text comes first, since `BM` or `MZ` can also start a sentence."""
-    import filetype
-
-    with file.open("rb") as opened:
-        head = opened.read(8192)
-    is_text = head.startswith((b"\xff\xfe", b"\xfe\xff")) or head.translate(None, _BINARY) == head
-    if is_text and not head.startswith(b"%PDF"):
-        return "text/plain"
-    if head[4:8] == b"ftyp" and head[8:12] in (b"heic", b"heix", b"hevc", b"heim", b"heis", b"msf1", b"avis"):
-        return "image/heif"  # filetype knows only some of the brands.
-    return str(filetype.guess_mime(head) or "application/octet-stream")

@@ -31,18 +31,21 @@ class ModelClient:
         self.has_been_asked = False
         self._connect = connect
         self._model: Model | None = None
+        self._connecting = asyncio.Lock()
         self._slots = Slots(settings.parallel)
 
-    @property
-    def model(self) -> Model:
-        self._model = self._model or self._connect()
+    async def _connected(self) -> Model:
+        """In a thread, since a provider imports its library here."""
+        if not self._model:
+            async with self._connecting:
+                self._model = self._model or await asyncio.to_thread(self._connect)
         return self._model
 
     async def context(self) -> int:
         """The tokens that a request may have. If the server is away, `ask` is the one to say so."""
         try:
             async with asyncio.timeout(self.settings.timeout):
-                return await self.model.context()
+                return await (await self._connected()).context()
         except (ModelError, TimeoutError):
             return self.settings.context
 
@@ -79,7 +82,7 @@ class ModelClient:
 
     async def _collect(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Answer:
         text, calls = "", []
-        async with aclosing(self.model.stream(prompt)) as pieces:
+        async with aclosing((await self._connected()).stream(prompt)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, ToolCall):
                     calls.append(piece)

@@ -4,8 +4,6 @@ It is a tripwire, not the defence: outside text raises the bar whether or not it
 The patterns run on folded text, in which case, accents, invisible characters and line breaks are gone.
 """
 
-# ruff: noqa: E501 (a pattern reads best on one line)
-
 import re
 import unicodedata
 from typing import Literal

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import Json
@@ -17,6 +17,8 @@ class Version:
     kind: Literal["file", "link", "folder", "unsaved"]
     content: str = ""
     mode: int = 0
+    inode: int = field(default=0, compare=False)
+    """Tells that a path was moved."""
 
 
 class Change(Row):

@@ -37,6 +37,7 @@ class Conversation(ChatRow):
     project: Path | None
     agent: Json[Agent | None]
     parent: int | None
+    epoch: int
     first_entry: int
     digest: str
     loaded: Json[tuple[str, ...]]
@@ -106,6 +107,14 @@ def ensure(db: Db, address: Address, person: Person, name: str = "") -> Conversa
     return get(db, db.value(sql, chat, person.id, name, address.sender, person.language, time.time()))
 
 
+def branch(db: Db, origin: Conversation, name: str, agent: Agent | None = None) -> int:
+    """A background conversation of a mission that was started in `origin`."""
+    sql = """INSERT INTO conversations (chat, person, name, sender, language, project, agent, parent, active_at)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET agent = excluded.agent RETURNING id"""
+    inherited = origin.chat, origin.person, name, origin.sender, origin.language, origin.project
+    return int(db.value(sql, *inherited, agent or "null", origin.parent or origin.id, time.time()))
+
+
 def of_person(db: Db, person: str, chat: int | None = None) -> list[Conversation]:
     return db.all(Conversation, f"{_SELECT} WHERE person = ? AND chat = coalesce(?, chat)", person, chat)
 
@@ -126,6 +135,7 @@ def start_afresh(db: Db, conversation: int) -> None:
     """Empty the context, and with it the taint."""
     last = db.value("SELECT max(id) FROM entries WHERE conversation = ?", conversation) or 0
     db.update("conversations", conversation, first_entry=last + 1, digest="", loaded=[])
+    db.run("UPDATE conversations SET epoch = epoch + 1 WHERE id = ?", conversation)
     db.run("DELETE FROM links WHERE conversation = ?", conversation)
 
 

@@ -15,7 +15,7 @@ class Row(BaseModel):
 
 
 R = TypeVar("R", bound=Row)
-Topic = Literal["work", "stop", "outbox", "request", "turn", "mission"]
+Topic = Literal["work", "stop", "outbox", "request", "turn"]
 
 
 class Event(NamedTuple):

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from sayso.api.messages import Chat, Incoming, Sender
+from sayso.api.messages import Address, Chat, Incoming, Sender
 from sayso.config.schema import KeepSettings
 from sayso.store import conversations, grants, requests
 from sayso.store.attachments import MEDIA_FOLDER
@@ -47,15 +47,26 @@ def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
         Path(path).unlink(missing_ok=True)
 
 
+def end_work(db: Db, conversation: int) -> None:
+    """Close a conversation's request and grants, drop its queue and stop its turn."""
+    requests.close_in(db, conversation, "void")
+    grants.revoke(db, conversation)
+    db.update("conversations", conversation, yolo_until=0)
+    db.run("UPDATE inbox SET lane = NULL WHERE conversation = ? AND lane IS NOT NULL", conversation)
+    if db.run("UPDATE turns SET stopping = 1 WHERE conversation = ? AND state = 'open'", conversation):
+        db.emit("stop", conversation)
+
+
+def end_work_in(db: Db, address: Address, name: str) -> None:
+    chat = conversations.find_chat(db, address.platform, address.chat)
+    for conversation in db.column("SELECT id FROM conversations WHERE chat = ? AND name = ?", chat, name):
+        end_work(db, conversation)
+
+
 def end_access(db: Db, person: str) -> None:
-    """Close a person's open requests and grants, and drop their work."""
+    db.run("DELETE FROM consents WHERE person = ?", person)
     for conversation in conversations.of_person(db, person):
-        requests.close_in(db, conversation.id, "void")
-        grants.revoke(db, conversation.id)
-        db.update("conversations", conversation.id, yolo_until=0)
-        db.run("DELETE FROM consents WHERE person = ?", person)
-        db.run("UPDATE inbox SET lane = NULL WHERE conversation = ? AND lane IS NOT NULL", conversation.id)
-        db.run("UPDATE turns SET stopping = 1 WHERE conversation = ? AND state = 'open'", conversation.id)
+        end_work(db, conversation.id)
         db.run(
             f"UPDATE missions SET state = 'cancelled' WHERE conversation = ? AND {_UNFINISHED}",
             conversation.id,

@@ -63,6 +63,10 @@ def waiting(db: Db, conversation: int, lane: Lane = "ordered", limit: int = -1) 
     return db.all(Waiting, sql, conversation, lane, limit)
 
 
+def is_waiting(db: Db, errand: str) -> bool:
+    return bool(db.value("SELECT lane FROM inbox WHERE platform = '' AND uid = ?", errand))
+
+
 def count(db: Db, conversation: int) -> int:
     sql = "SELECT count(*) FROM inbox INDEXED BY inbox_waiting WHERE conversation = ? AND lane IS NOT NULL"
     return int(db.value(sql, conversation))

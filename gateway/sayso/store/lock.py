@@ -8,14 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sayso.api.errors import SaysoError
+from sayso.api.errors import AlreadyRunning, SaysoError
 from sayso.wording import say
 
 PATIENCE = 0.3  # seconds: `is_served` holds the lock for an instant
-
-
-class AlreadyRunning(SaysoError):
-    pass
 
 
 @contextmanager

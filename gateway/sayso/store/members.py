@@ -24,6 +24,17 @@ def everyone(db: Db) -> list[Member]:
     return db.all(Member, "SELECT * FROM members ORDER BY account")
 
 
+def last_aliases(db: Db, account: str) -> list[str]:
+    """Someone who is allowed by their number stays allowed when they hide it."""
+    return db.column("SELECT value FROM aliases, json_each(aliases.aliases) WHERE account = ?", account)
+
+
+def note_aliases(db: Db, account: str, aliases: tuple[str, ...]) -> None:
+    if aliases and list(aliases) != last_aliases(db, account):
+        db.run("DELETE FROM aliases WHERE aliases = ?", aliases)  # A number has one owner at a time.
+        db.run("REPLACE INTO aliases VALUES (?, ?)", account, aliases)
+
+
 def invite(db: Db, role: Role) -> str:
     db.run("DELETE FROM invitations WHERE expires_at < ?", time.time())
     code = new_code(CODE_LENGTH)

@@ -17,6 +17,7 @@ Kind = Literal[
     "request",
     "outcome",  # of a request
     "live",  # edits the last message on its subject where the platform can, and is dropped where it cannot
+    "forget",  # tells an adapter that keeps a history to erase it
     "report",  # says that something could not be delivered, and is itself never reported
 ]
 

@@ -126,11 +126,12 @@ class AdapterConformance:
 
     async def test_details_are_literal(self, driver: Driver, gateway: Gateway) -> None:
         await self._ask(driver, gateway, AWKWARD_COMMAND)
-        assert AWKWARD_COMMAND in _all(driver)
+        await self._see(driver, AWKWARD_COMMAND)
 
     async def test_long_details_are_shown_whole(self, driver: Driver, gateway: Gateway) -> None:
         names = [f"f{number:03}" for number in range(300)]
         await self._ask(driver, gateway, f"rm {' '.join(names)}")
+        await self._see(driver, names[-1])
         assert re.findall(r"\bf\d{3}\b", _all(driver)) == names
 
     async def test_a_passing_failure_is_retried(self, driver: Driver, gateway: Gateway) -> None:
@@ -142,8 +143,8 @@ class AdapterConformance:
         self, driver: Driver, gateway: Gateway
     ) -> None:
         await self._fail(driver, "undeliverable")
+        await self._see(driver, "could not be delivered")
         await self._round_trip(driver)
-        assert "could not be delivered" in _all(driver)
         assert gateway.host.status().undelivered == 1
 
     async def test_a_fault_for_the_operator_is_shown_and_loses_nothing(

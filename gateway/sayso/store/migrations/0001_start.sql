@@ -24,6 +24,7 @@ CREATE TABLE conversations (
     project TEXT,
     agent TEXT NOT NULL DEFAULT 'null', -- JSON
     parent INTEGER, -- where its mission was started
+    epoch INTEGER NOT NULL DEFAULT 0, -- how often it has started afresh
     first_entry INTEGER NOT NULL DEFAULT 0, -- the context starts here
     digest TEXT NOT NULL DEFAULT '', -- of what came before
     loaded TEXT NOT NULL DEFAULT '[]', -- JSON: tools that are offered with their schemas
@@ -31,6 +32,7 @@ CREATE TABLE conversations (
     UNIQUE (chat, person, name)
 );
 CREATE INDEX conversations_of_person ON conversations (person);
+CREATE INDEX conversations_of_parent ON conversations (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE inbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -207,12 +209,13 @@ CREATE TABLE audit (
     hash TEXT NOT NULL
 );
 
+CREATE TABLE aliases (account TEXT PRIMARY KEY, aliases TEXT NOT NULL) WITHOUT ROWID; -- JSON
 CREATE TABLE members (account TEXT PRIMARY KEY, role TEXT NOT NULL, name TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE invitations (code TEXT PRIMARY KEY, role TEXT NOT NULL, expires_at REAL NOT NULL, account TEXT);
 
 CREATE TABLE missions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    conversation INTEGER NOT NULL REFERENCES conversations, -- its own, for its requests
+    conversation INTEGER REFERENCES conversations, -- its own, for its requests
     title TEXT NOT NULL,
     state TEXT NOT NULL,
     taint INTEGER NOT NULL,
