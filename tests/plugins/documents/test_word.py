@@ -1,0 +1,83 @@
+import zipfile
+from io import BytesIO
+
+from docx import Document
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+
+from tests.plugins.documents.samples import saved
+
+
+def with_xml(*blocks):
+    document = Document()
+    for block in blocks:
+        document.element.body.append(parse_xml(block.replace(">", f" {nsdecls('w')}>", 1)))
+    return saved(document)
+
+
+def run(text):
+    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+async def test_paragraphs_lists_and_tables_come_in_the_order_of_the_page(send):
+    document = Document()
+    document.sections[0].header.paragraphs[0].text = "Bäckerei"
+    document.add_heading("Offer")
+    table = document.add_table(3, 3)
+    for row, texts in zip(
+        table.rows, [("Item", "Count", "Price"), ("Rye\nbread", "2", "7,00")], strict=False
+    ):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    table.cell(2, 0).merge(table.cell(2, 1)).text = "Total"
+    table.cell(2, 2).text = "7,00"
+    document.add_paragraph("Pay\tsoon", style="List Bullet")
+    document.sections[0].footer.paragraphs[0].text = "Bank details"
+    line = await send("offer.bin", saved(document))
+    assert line.startswith("[Word document: offer.bin, ")
+    assert line.endswith(
+        '"Bäckerei\\nOffer\\nItem | Count | Price\\nRye bread | 2 | 7,00\\nTotal |  | 7,00'
+        '\\n- Pay\\tsoon\\nBank details"'
+    )
+
+
+async def test_tracked_changes_form_fields_and_text_boxes_read_as_they_are_shown(send):
+    docx = with_xml(
+        f"<w:p>{run('Due in ')}<w:del><w:r><w:delText>30</w:delText></w:r></w:del><w:ins>{run('14')}</w:ins></w:p>",
+        f"<w:sdt><w:sdtContent><w:p>{run('Filled in')}</w:p></w:sdtContent></w:sdt>",
+        f"<w:p><w:r><w:pict><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></w:pict></w:r></w:p>",
+    )
+    assert (await send("a.docx", docx)).endswith('"Due in 14\\nFilled in\\nBoxed"')
+
+
+async def test_a_zip_bomb_is_refused_unopened(owner):
+    docx = BytesIO(with_xml())
+    with (
+        zipfile.ZipFile(docx, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("word/media/image1.png", "w") as entry,
+    ):
+        for _ in range(201):
+            entry.write(bytes(2**20))
+    assert "too large to read safely" in await owner.say("Read it", files={"a.docx": docx.getvalue()})
+
+
+async def test_a_document_cannot_pull_in_a_file_of_this_machine(send, tmp_path):
+    (secret := tmp_path / "secret.txt").write_text("hunter2")
+    declared = f'?><!DOCTYPE d [<!ENTITY x SYSTEM "{secret.as_uri()}">]>'.encode()
+    plain = zipfile.ZipFile(BytesIO(with_xml(f"<w:p>{run('Before MARK')}</w:p>")))
+    with zipfile.ZipFile(docx := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in plain.namelist():
+            data = plain.read(name)
+            archive.writestr(
+                name, data.replace(b"?>", declared, 1).replace(b"MARK", b"&x;") if b"MARK" in data else data
+            )
+    assert (await send("a.docx", docx.getvalue())).endswith('"Before"')
+
+
+async def test_a_document_that_was_cut_short_is_explained(owner):
+    assert "damaged or incomplete" in await owner.say("Read it", files={"a.docx": with_xml()[:9000]})
+
+
+async def test_a_locked_document_is_explained(owner):
+    container = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(1016) + "EncryptedPackage".encode("utf-16-le")
+    assert "locked with a password" in await owner.say("Read it", files={"a.docx": container})
