@@ -1,86 +1,119 @@
-"""Tools that write, delete or send files."""
+"""Writing, deleting and sending files."""
 
 import asyncio
-import os
 from pathlib import Path
 
-from sayso import Effects, Files, Scope, ToolContext, ToolError, decode_text, file_size, tool
-from sayso_files.reading import LARGEST_FILE, not_found, read_text, reading
+from sayso import Denied, Effects, Files, Scope, ToolContext, ToolError, file_size, tool
+from sayso_files import say
+from sayso_files.access import NotText, existing, read_text, unified
+from sayso_files.reading import reading
 
 LARGEST_SENT = 50 * 1024 * 1024
 
 
 def _writing(scope: Scope, path: str, content: str) -> Effects:
-    target = scope.resolve(path)
-    if target.is_dir():
-        raise ToolError(f"{path} is a folder. Name a file in it.")
+    target = _file(scope, path)
     return Effects(writes=(target,), drafts={target: content})
 
 
 def _appending(scope: Scope, path: str, content: str) -> Effects:
-    target = scope.resolve(path)
-    readable = target.is_file() and target.stat().st_size <= LARGEST_FILE and os.access(target, os.R_OK)
-    decoded = decode_text(target.read_bytes()) if readable else None
-    return _writing(scope, path, _appended(decoded[0] if decoded else "", content))
+    target = _file(scope, path)
+    try:
+        old, _ = _present(scope.files, target)
+    except Denied:
+        return Effects(writes=(target,), preview=say("only_appends"))
+    return Effects(writes=(target,), drafts={target: appended(old, content)})
 
 
 def _deleting(scope: Scope, path: str) -> Effects:
-    return Effects(deletes=(scope.resolve(path),))
-
-
-def _appended(text: str, content: str) -> str:
-    return "".join(it if it.endswith("\n") else f"{it}\n" for it in (text, content) if it)
-
-
-def _save(files: Files, path: Path, content: str, *, append: bool) -> None:
-    """Keep the encoding and the line ends that the file has."""
-    try:
-        old, codec = read_text(files, path)
-    except (FileNotFoundError, ToolError) as error:
-        if append and isinstance(error, ToolError):
-            raise
-        old, codec = "", "utf_8"
-    if "\r\n" in old:
-        content = (_appended("", content) if append else content).replace("\r\n", "\n").replace("\n", "\r\n")
-        old += "" if old.endswith("\n") else "\r\n"
-    try:
-        files.write(path, (_appended(old, content) if append else content).encode(codec))
-    except UnicodeEncodeError as error:
-        raise ToolError(
-            f"{path.name} is saved as {codec}, which cannot hold {error.object[error.start]!r}."
-        ) from None
+    return Effects(deletes=(existing(scope, path),))
 
 
 @tool(_writing, common=True)
 async def write_file(context: ToolContext, path: str, content: str) -> str:
     """Create a file, or replace all of its content."""
-    await asyncio.to_thread(_save, context.files, context.scope.resolve(path), content, append=False)
+
+    def write(target: Path) -> None:
+        try:
+            old, codec = _present(context.files, target)
+        except NotText:
+            old, codec = "", "utf_8"
+        _save(context.files, target, in_style_of(old, content), codec)
+
+    await asyncio.to_thread(write, context.scope.resolve(path))
     return f"Wrote {path}."
 
 
 @tool(_appending)
 async def append_file(context: ToolContext, path: str, content: str) -> str:
     """Add lines to the end of a file, which is created if it is missing."""
-    await asyncio.to_thread(_save, context.files, context.scope.resolve(path), content, append=True)
+
+    def append(target: Path) -> None:
+        old, codec = _present(context.files, target)
+        _save(context.files, target, appended(old, content), codec)
+
+    await asyncio.to_thread(append, context.scope.resolve(path))
     return f"Appended to {path}."
 
 
 @tool(_deleting, common=True)
 async def delete_file(context: ToolContext, path: str) -> str:
     """Delete a file or folder."""
-    try:
-        await asyncio.to_thread(context.files.delete, context.scope.resolve(path))
-    except FileNotFoundError:
-        raise not_found(context, path) from None
+    await asyncio.to_thread(context.files.delete, context.scope.resolve(path))
     return f"Deleted {path}."
 
 
 @tool(reading)
 async def send_file(context: ToolContext, path: str) -> str:
     """Send a file to the user in this chat."""
-    with await asyncio.to_thread(context.files.open, context.scope.resolve(path)) as file:
-        data = await asyncio.to_thread(file.read, LARGEST_SENT + 1)
-    if not data or len(data) > LARGEST_SENT:
-        raise ToolError(f"Only files from 1 B to {file_size(LARGEST_SENT)} can be sent.")
-    await context.send_file(Path(path).name, data)
+
+    def read(source: Path) -> bytes:
+        if source.is_dir():
+            raise ToolError(f"{path} is a folder. Pack it with archive_create, and send that.")
+        with context.files.open(source) as file:
+            return file.read(LARGEST_SENT + 1)
+
+    data = await asyncio.to_thread(read, source := context.scope.resolve(path))
+    if not data:
+        raise ToolError(f"{path} is empty, and chats take no empty files.")
+    if len(data) > LARGEST_SENT:
+        raise ToolError(f"{path} is larger than {file_size(LARGEST_SENT)}, the most that can be sent.")
+    await context.send_file(source.name, data)
     return f"Sent {path}."
+
+
+def in_style_of(old: str, content: str) -> str:
+    """`content` with the line ends that most of `old` has. Where that has none, as it is."""
+    both = old.count("\r\n")
+    counts = {"\n": old.count("\n") - both, "\r\n": both, "\r": old.count("\r") - both}
+    newline = max(counts, key=counts.__getitem__)
+    return unified(content).replace("\n", newline) if counts[newline] else content
+
+
+def appended(old: str, content: str) -> str:
+    """The new lines start on a line of their own, and end with a line end."""
+    before, after = ("\n" * (it[-1:] not in ("", "\n", "\r")) for it in (old, content))
+    return old + in_style_of(old, before + content + after)
+
+
+def _file(scope: Scope, path: str) -> Path:
+    if path.endswith("/") or scope.resolve(path).is_dir():
+        raise ToolError(f"{path} is a folder. Name a file in it.")
+    return scope.resolve(path)
+
+
+def _present(files: Files, path: Path) -> tuple[str, str]:
+    try:
+        return read_text(files, path)
+    except FileNotFoundError:
+        return "", "utf_8"
+
+
+def _save(files: Files, path: Path, text: str, codec: str) -> None:
+    try:
+        files.write(path, text.encode(codec))
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise ToolError(
+            f"{path.name} is saved in a legacy encoding, which cannot hold {character!r}. Nothing was changed."
+        ) from None

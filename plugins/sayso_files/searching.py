@@ -1,0 +1,85 @@
+"""Finding lines in files."""
+
+import asyncio
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatch
+from itertools import islice, takewhile
+from pathlib import Path
+
+import regex
+
+from sayso import Effects, Scope, ToolContext, ToolError, tool
+from sayso_files.access import existing, read_text, shown, unified
+
+MOST_MATCHES = 500
+LONGEST_LINE = 300
+SECONDS = 10  # for one match, against patterns that backtrack for ever
+MOST_REPEATS = 50_000  # The regex library unrolls counted repeats in memory.
+
+
+def _effects(scope: Scope, pattern: str, path: str) -> Effects:
+    return Effects(reads=(existing(scope, _split(path)[0]),))
+
+
+@tool(_effects, common=True, read_only=True, timeout=60)
+async def search(context: ToolContext, pattern: str, path: str = ".") -> str:
+    """Find lines in files that match a text or regex."""
+    found = await asyncio.to_thread(list, islice(_in_files(context, pattern, path), MOST_MATCHES + 1))
+    if len(found) > MOST_MATCHES:
+        found[-1] = f"(Only the first {MOST_MATCHES} matches. Narrow the pattern or the path.)"
+    return "\n".join(found) or "No line matches."
+
+
+def _split(path: str) -> tuple[str, str]:
+    """Where to look, and at which names: `src/**/*.py` is `src` and `*.py`."""
+    if "*" not in path:
+        return path, "*"
+    parts = Path(path).parts
+    return str(Path(*takewhile(lambda part: "*" not in part, parts))), parts[-1]
+
+
+def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
+    place, names = _split(path)
+    top, wanted = context.scope.resolve(place), _compile(pattern)
+    for file in (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]:
+        try:
+            text, _ = read_text(context.files, file)
+        except (OSError, ToolError):
+            if file == top:
+                raise
+            continue
+        for number, line in _in_text(wanted, unified(text)):
+            yield f"{shown(context.scope, file)}:{number}: {line}"
+
+
+def _in_text(wanted: regex.Pattern[str], text: str) -> Iterator[tuple[int, str]]:
+    """Each matching line once, with its number. Of a long line, the part round the match."""
+    position, number = 0, 1
+    while position < len(text) and (match := _next_match(wanted, text, position)):
+        if (start := text.rfind("\n", 0, match.start()) + 1) == len(text):
+            return  # After the last line end there is no line.
+        end = text.find("\n", match.start()) + 1 or len(text)
+        number += text.count("\n", position, start)
+        if end - start > LONGEST_LINE:
+            start = max(start, match.start() - LONGEST_LINE // 2)
+        yield number, text[start : min(end, start + LONGEST_LINE)].strip()
+        position, number = end, number + 1
+
+
+def _next_match(wanted: regex.Pattern[str], text: str, position: int) -> regex.Match[str] | None:
+    try:
+        return wanted.search(text, position, concurrent=True, timeout=SECONDS)
+    except TimeoutError:
+        raise ToolError("That pattern takes too long. Use a simpler one.") from None
+
+
+def _compile(pattern: str) -> regex.Pattern[str]:
+    """It matches as a regex and as plain text, and ignores case unless it has a capital."""
+    flags = regex.MULTILINE | (regex.IGNORECASE if re.sub(r"\\.", "", pattern).islower() else 0)
+    if math.prod(int(it) or 1 for it in re.findall(r"\{(\d{1,12})", pattern)) <= MOST_REPEATS:
+        with suppress(regex.error, RecursionError):
+            return regex.compile(f"(?:{pattern})|{regex.escape(pattern)}", flags)
+    return regex.compile(regex.escape(pattern), flags)

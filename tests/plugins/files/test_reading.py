@@ -1,0 +1,78 @@
+import os
+
+from tests.plugins.files.desk import AS_SAVED
+
+
+async def test_a_file_reads_and_is_searched_the_same_however_it_was_saved(desk):
+    for codec, newline in AS_SAVED:
+        desk.put({"list.txt": f"Käse 3 €{newline}Brot{newline}".encode(codec)})
+        assert (await desk.use("read_file", path="list.txt")).strip() == "Käse 3 €\nBrot"
+        assert await desk.use("search", pattern="^käse.*€$") == "list.txt:1: Käse 3 €"
+
+
+async def test_what_is_no_text_is_named_for_what_it_is(desk):
+    desk.put({"photo.jpg": b"\xff\xd8\0\x10", "empty.txt": "", "docs/a.md": "a"})
+    os.mkfifo(desk / "pipe")
+    assert await desk.use("read_file", path="photo.jpg") == "photo.jpg is not a text file (4 B)."
+    assert await desk.use("read_file", path="empty.txt") == "(The file is empty.)"
+    assert await desk.use("read_file", path="docs") == "docs is a folder. Use list_dir."
+    assert await desk.use("search", pattern="a") == "docs/a.md:1: a"
+
+
+async def test_a_wrong_name_is_answered_with_the_nearest_one_but_never_a_sensitive_one(desk):
+    desk.put({"notes/Todo.txt": "", "secrets.json": ""})
+    assert (
+        await desk.use("read_file", path="docs/todo.txt")
+        == "There is no docs/todo.txt. Did you mean notes/Todo.txt?"
+    )
+    assert "Did you mean" not in await desk.use("read_file", path="secretz.json")
+
+
+async def test_a_sensitive_or_outside_file_asks_whether_or_not_it_exists(desk, tmp_path):
+    for path in ".env", str(tmp_path / "missing.txt"):
+        await desk.ask("read_file", path=path)
+        assert "No such file" in await desk.approve()
+
+
+async def test_a_listing_shows_folders_sizes_and_links(desk):
+    desk.put({"b.txt": "hello", "a/c.txt": ""})
+    (desk / "gone").symlink_to("nowhere")
+    assert await desk.use("list_dir") == "a/\nb.txt (5 B)\ngone -> nowhere"
+    assert await desk.use("list_dir", path="b.txt") == "b.txt (5 B)"
+
+
+async def test_a_search_gives_each_line_once_with_its_number(desk):
+    desk.put({"a.py": "x\ntodo todo\n\nTODO: f(x\n", "sub/b.md": "Todo\n"})
+    assert (
+        await desk.use("search", pattern="todo") == "a.py:2: todo todo\na.py:4: TODO: f(x\nsub/b.md:1: Todo"
+    )
+    assert await desk.use("search", pattern="TODO|f(x", path="a.py") == "No line matches."
+    assert await desk.use("search", pattern="f(x") == "a.py:4: TODO: f(x"
+    assert await desk.use("search", pattern="todo", path="**/*.md") == "sub/b.md:1: Todo"
+    assert await desk.use("search", pattern="^$") == "a.py:3: "
+
+
+async def test_a_search_passes_over_secrets_ignored_files_and_links_that_lead_out(desk, tmp_path):
+    (tmp_path / "outside.txt").write_text("key=0")
+    desk.put(
+        {".env": "key=1", ".gitignore": "build/", "build/a": "key=2", "id_rsa": "key=3", "ok.txt": "key=4"}
+    )
+    (desk / "out").symlink_to(tmp_path / "outside.txt")
+    (desk / "in").symlink_to(".env")
+    assert await desk.use("search", pattern="key") == "ok.txt:1: key=4"
+
+
+async def test_a_match_in_a_very_long_line_is_shown_with_what_is_round_it(desk):
+    desk.put({"min.js": "a" * 5000 + "needle" + "b" * 5000})
+    assert await desk.use("search", pattern="needle") == f"min.js:1: {'a' * 150}needle{'b' * 144}"
+
+
+async def test_a_pattern_that_would_fill_the_memory_is_taken_as_text(desk):
+    desk.put({"a.txt": "((a{999}){999}){999}"})
+    assert await desk.use("search", pattern="((a{999}){999}){999}") == "a.txt:1: ((a{999}){999}){999}"
+
+
+async def test_a_name_that_is_not_utf_8_does_not_spoil_a_listing(desk):
+    desk.put({os.fsdecode(b"K\xe4se.txt"): "x", "plain.txt": "x"})
+    assert "plain.txt" in await desk.use("list_dir")
+    assert "plain.txt" in await desk.use("search", pattern="x")
