@@ -1,0 +1,103 @@
+"""Making folders, copying and moving. All three ask, as the same commands do in the shell."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from sayso import Denied, Effects, Files, Level, Scope, ToolContext, ToolError, tool
+from sayso_localops import say
+from sayso_localops.selection import Selection, counted, shown
+
+
+def _making(scope: Scope, path: str) -> Effects:
+    return Effects(Level.L2, say("why_mkdir"), writes=(scope.resolve(path),))
+
+
+def _copying(scope: Scope, source: str, target: str) -> Effects:
+    old, new = _checked_ends(scope, source, target)
+    return Effects(Level.L2, say("why_copy"), reads=(old,), writes=(new,))
+
+
+def _moving(scope: Scope, source: str, target: str) -> Effects:
+    old, new = _checked_ends(scope, source, target)
+    return Effects(Level.L2, deletes=(old,), writes=(new,))
+
+
+@tool(_making)
+async def mkdir(context: ToolContext, path: str) -> str:
+    """Create a folder, with its parents."""
+    folder = context.scope.resolve(path)
+    if folder.is_dir():
+        return f"{path} exists already."
+    if folder.exists():
+        raise ToolError(f"{path} is a file. Choose another name.")
+    await asyncio.to_thread(context.files.mkdir, folder)
+    return f"Created {path}."
+
+
+@tool(_copying, timeout=600)
+async def copy_file(context: ToolContext, source: str, target: str) -> str:
+    """Copy a file or folder to a new name, or into a folder."""
+    old, new = _ends(context.scope, source, target)
+    _refuse_clashes(context.scope, old, new)
+    done = f"Copied {source} to {shown(context.scope, new)}"
+    if not old.is_dir():
+        await asyncio.to_thread(_copy, context.files, old, new)
+        return f"{done}."
+    count = await asyncio.to_thread(_copy_folder, context.files, old, new)
+    return f"{done} ({counted(count, 'file')}). Sensitive files and links are never copied along."
+
+
+@tool(_moving, timeout=600)
+async def move_file(context: ToolContext, source: str, target: str) -> str:
+    """Rename a file or folder, or move it into a folder."""
+    old, new = _ends(context.scope, source, target)
+    _refuse_clashes(context.scope, old, new)
+    await asyncio.to_thread(context.files.move, old, new)
+    return f"Moved {source} to {shown(context.scope, new)}."
+
+
+def _ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
+    old, new = scope.resolve(source), scope.resolve(target)
+    into = new.is_dir() or (target.endswith("/") and not old.is_dir())
+    return old, new / Path(os.path.normpath(old)).name if into else new
+
+
+def _checked_ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
+    """Nobody is asked about a call that cannot work, as far as that can be told without asking."""
+    if Selection.of(scope, source).glob:
+        raise ToolError("source is one file or folder, not a glob. Make one call for each.")
+    old, new = _ends(scope, source, target)
+    with suppress(Denied):
+        with suppress(IsADirectoryError):
+            if not old.is_symlink():
+                scope.files.open(old).close()
+        with suppress(OSError):
+            scope.files.open(new).close()
+        _refuse_clashes(scope, old, new)
+    return old, new
+
+
+def _refuse_clashes(scope: Scope, old: Path, new: Path) -> None:
+    if new.resolve().is_relative_to(old.resolve()):
+        raise ToolError("The target is the source, or inside it. Choose another.")
+    if new.is_dir() or (old.is_dir() and new.exists()):
+        raise ToolError(f"{shown(scope, new)} exists already. Choose another name, or delete it first.")
+
+
+def _copy(files: Files, old: Path, new: Path) -> None:
+    with files.open(old) as file:
+        files.write(new, file, mode=None if new.exists() else os.fstat(file.fileno()).st_mode & 0o777)
+
+
+def _copy_folder(files: Files, old: Path, new: Path) -> int:
+    files.mkdir(new)
+    count = 0
+    for entry in Selection(old).entries(files, ignored=True):
+        if entry.is_dir():
+            files.mkdir(new / entry.relative_to(old))
+        elif entry.is_file():
+            _copy(files, entry, new / entry.relative_to(old))
+            count += 1
+    return count

@@ -1,0 +1,135 @@
+"""Looking at a file's lines. All but the diff work on files of any size."""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import unified_diff
+from pathlib import Path
+
+from sayso import Effects, Files, Scope, ToolContext, ToolError, file_size, tool
+from sayso_localops.selection import Selection, counted, listed, reading, shown
+from sayso_localops.texts import WINDOW, NotText, TextFile, beginning, chunks, ending, read_bytes, split_lines
+
+MOST_LISTED = 500
+MOST_COMPARED = 20_000  # lines from the first difference to the last; difflib is quadratic at worst
+CONTEXT = 3
+
+
+@tool(reading, read_only=True)
+async def head(context: ToolContext, path: str, lines: int = 10) -> str:
+    """Show the first lines of a file."""
+    return await asyncio.to_thread(_edge, context.files, context.scope.resolve(path), lines, last=False)
+
+
+@tool(reading, read_only=True)
+async def tail(context: ToolContext, path: str, lines: int = 10) -> str:
+    """Show the last lines of a file."""
+    return await asyncio.to_thread(_edge, context.files, context.scope.resolve(path), lines, last=True)
+
+
+def _edge(files: Files, path: Path, count: int, *, last: bool) -> str:
+    if count < 1:
+        raise ToolError("lines must be 1 or more.")
+    with files.open(path) as file:
+        lines = split_lines(ending(file, path) if last else beginning(file, path)[0])
+        cut = len(lines) < count and file.seek(0, os.SEEK_END) > WINDOW
+    note = [f"(Only what fits in {file_size(WINDOW)}. Use the shell for more.)"] * cut
+    return "\n".join((lines[-count:] if last else lines[:count]) + note) if lines else "(The file is empty.)"
+
+
+@dataclass(frozen=True)
+class Tally:
+    lines: int
+    words: int
+    characters: int
+
+
+def tally(pieces: Iterable[str]) -> Tally:
+    """A last line without a line end counts, and so does each line end, as one character."""
+    lines = words = characters = 0
+    previous = "\n"
+    for piece in pieces:
+        split_word = not previous.isspace() and not piece[0].isspace()
+        lines += piece.count("\n")
+        words += len(piece.split()) - split_word
+        characters += len(piece)
+        previous = piece[-1]
+    return Tally(lines + (previous != "\n"), words, characters)
+
+
+@tool(reading, read_only=True)
+async def text_stats(context: ToolContext, path: str) -> str:
+    """Count a file's lines, words and characters."""
+    found = await asyncio.to_thread(tally, chunks(context.files, context.scope.resolve(path)))
+    counts = {"line": found.lines, "word": found.words, "character": found.characters}
+    return f"{path}: {', '.join(counted(count, noun) for noun, count in counts.items())}"
+
+
+def _counting(scope: Scope, path: str) -> Effects:
+    return Effects(reads=(Selection.of(scope, path).top,))
+
+
+@tool(_counting, read_only=True)
+async def count_lines(context: ToolContext, path: str) -> str:
+    """Count the lines in a file, a folder or a glob such as *.py."""
+    selection = Selection.of(context.scope, path)
+
+    def count() -> str:
+        if selection.is_single:
+            return f"{path}: {counted(tally(chunks(context.files, selection.top)).lines, 'line')}"
+        counts = {}
+        for file in selection.files(context.files):
+            with suppress(NotText, OSError):
+                counts[shown(context.scope, file)] = tally(chunks(context.files, file)).lines
+        each = listed((f"{name}: {lines}" for name, lines in counts.items()), MOST_LISTED, "Narrow the path.")
+        return (
+            f"{counted(sum(counts.values()), 'line')} in {counted(len(counts), 'text file')}\n{each}".strip()
+        )
+
+    return await asyncio.to_thread(count)
+
+
+def _comparing(scope: Scope, source: str, target: str) -> Effects:
+    return Effects(reads=(scope.resolve(source), scope.resolve(target)))
+
+
+@tool(_comparing, read_only=True)
+async def diff_files(context: ToolContext, source: str, target: str) -> str:
+    """Show how two files differ."""
+
+    def compare() -> str:
+        paths = context.scope.resolve(source), context.scope.resolve(target)
+        if read_bytes(context.files, paths[0]) == read_bytes(context.files, paths[1]):
+            return "The files are identical."
+        try:
+            old, new = (split_lines(TextFile.read(context.files, path).text) for path in paths)
+        except NotText as error:
+            return f"The files differ. {error}"
+        if old == new:
+            return "The text is the same. Only the encoding or the line ends differ."
+        return "\n".join([f"--- {source}", f"+++ {target}", *hunks(old, new)])
+
+    return await asyncio.to_thread(compare)
+
+
+def hunks(old: list[str], new: list[str]) -> list[str]:
+    """A unified diff without its heading. What both share at the start and the end is not compared."""
+    start = max(_shared(old, new) - CONTEXT, 0)
+    end = max(_shared(old[start + CONTEXT :][::-1], new[start + CONTEXT :][::-1]) - CONTEXT, 0)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    if max(len(old), len(new)) > MOST_COMPARED:
+        raise ToolError(f"The files differ over more than {MOST_COMPARED} lines. Use diff in the shell.")
+    lines = list(unified_diff(old, new, lineterm="", n=CONTEXT))[2:]
+    return [_shifted(line, start) if line.startswith("@@") else line for line in lines]
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+
+
+def _shifted(heading: str, lines: int) -> str:
+    return re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + lines), heading)

@@ -1,0 +1,115 @@
+"""search_replace: in one file, a folder or a glob."""
+
+import asyncio
+import math
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import Self
+
+import regex as regexes
+
+from sayso import Denied, Effects, Files, Scope, ToolContext, ToolError, file_size, tool
+from sayso_localops.selection import Selection, counted, shown
+from sayso_localops.texts import LARGEST_FILE, NotText, TextFile, unified
+
+SECONDS = 10  # for one file, against patterns that backtrack for ever
+MOST_REPEATS = 50_000  # The regex library unrolls counted repeats in memory.
+MOST_EDITED = 100 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Substitution:
+    pattern: regexes.Pattern[str]
+    replacement: str
+    with_groups: bool
+
+    @classmethod
+    def of(cls, pattern: str, replacement: str, regex: bool) -> Self:
+        if not pattern:
+            raise ToolError("pattern is empty. Give the text to replace.")
+        source = unified(pattern) if regex else regexes.escape(unified(pattern))
+        if math.prod(int(it) or 1 for it in re.findall(r"(?<!\\)\{(\d{1,12})", source)) > MOST_REPEATS:
+            raise ToolError("That pattern repeats too much. Use a simpler one.")
+        try:
+            return cls(regexes.compile(source, regexes.MULTILINE), unified(replacement), regex)
+        except (regexes.error, RecursionError) as error:
+            raise ToolError(f"pattern is no valid regex: {error}.") from None
+
+    def apply(self, file: TextFile) -> tuple[TextFile, int]:
+        """It matches as if all lines ended in a line feed. What it does not match stays byte for byte."""
+        returns = [it.start() - index for index, it in enumerate(re.finditer("\r\n", file.text))]
+        newline, parts, done, size = file.newline, [], 0, len(file.text)
+        try:
+            for match in self.pattern.finditer(unified(file.text), concurrent=True, timeout=SECONDS):
+                start, end = (at + bisect_left(returns, at) for at in match.span())
+                new = self._expand(match).replace("\n", newline)
+                parts.append(file.text[done:start] + new)
+                done, size = end, size + len(new) - (end - start)
+                if size > 2 * LARGEST_FILE:
+                    raise ToolError(f"{file.path.name} would grow beyond {file_size(2 * LARGEST_FILE)}.")
+        except TimeoutError:
+            raise ToolError("That pattern takes too long. Use a simpler one.") from None
+        return replace(file, text="".join(parts) + file.text[done:]), len(parts)
+
+    def _expand(self, match: regexes.Match[str]) -> str:
+        try:
+            return match.expand(self.replacement) if self.with_groups else self.replacement
+        except (regexes.error, IndexError) as error:
+            raise ToolError(f"replacement is not valid: {error}. Write a group as \\1.") from None
+
+
+@dataclass(frozen=True)
+class Edit:
+    file: TextFile
+    data: bytes
+    count: int
+
+
+def _edits(files: Files, selection: Selection, substitution: Substitution) -> list[Edit]:
+    """All are worked out before any is saved, so that one that fails leaves every file as it was."""
+    edits, size = [], 0
+    for path in selection.files(files):
+        try:
+            old = TextFile.read(files, path)
+        except (NotText, OSError):
+            if selection.is_single:
+                raise
+            continue
+        new, count = substitution.apply(old)
+        if new != old:
+            edits.append(Edit(new, new.encode(), count))
+            if (size := size + len(new.text)) > MOST_EDITED:
+                raise ToolError("That is too much for one call. Narrow the path.")
+    if not edits:
+        hint = "" if substitution.with_groups else " It is exact text, unless regex is true."
+        raise ToolError(f"Nothing was changed: pattern was not found, or equals its replacement.{hint}")
+    return edits
+
+
+def _effects(scope: Scope, path: str, pattern: str, replacement: str, regex: bool) -> Effects:
+    selection, substitution = Selection.of(scope, path), Substitution.of(pattern, replacement, regex)
+    try:
+        edits = _edits(scope.files, selection, substitution)
+    except Denied:  # Whether the text is there must not show before the person has agreed.
+        return Effects(writes=(selection.top,))
+    drafts = {edit.file.path: edit.file.text for edit in edits}
+    return Effects(reads=(selection.top,), writes=tuple(drafts), drafts=drafts)
+
+
+@tool(_effects)
+async def search_replace(
+    context: ToolContext, path: str, pattern: str, replacement: str, regex: bool = False
+) -> str:
+    """Replace every occurrence of a text in a file, a folder or a glob such as *.py."""
+
+    def run() -> str:
+        substitution = Substitution.of(pattern, replacement, regex)
+        edits = _edits(context.files, Selection.of(context.scope, path), substitution)
+        for edit in edits:
+            context.files.write(edit.file.path, edit.data)
+        return "\n".join(
+            f"{shown(context.scope, edit.file.path)}: {counted(edit.count, 'replacement')}" for edit in edits
+        )
+
+    return await asyncio.to_thread(run)
