@@ -68,9 +68,9 @@ class SignalAdapter:
             await self._service.show_typing(chat.id)
 
     async def download(self, file: Attachment, into: Sink) -> None:
+        await self._service.download(file.id, into)
         self._deletions.add(task := asyncio.create_task(self._delete_later(file)))
         task.add_done_callback(self._deletions.discard)
-        await self._service.download(file.id, into)
 
     async def _send(self, chat: Chat, message: SendMessage) -> str:
         if not self._account.is_named(chat.id, None):

@@ -5,9 +5,10 @@ import json
 import logging
 import time
 from collections import deque
+from collections.abc import Coroutine
 from contextlib import suppress
 from itertools import islice
-from typing import cast
+from typing import Any
 
 from sayso import Inbox, Incoming, RetryLater, SendError
 from sayso_signal.frames import Account, read
@@ -38,11 +39,9 @@ class Receiver:
     async def run(self, inbox: Inbox) -> None:
         try:
             await self._service.verify()
-            async with asyncio.TaskGroup() as tasks:
-                for work in self._listen(), self._store(inbox), self._watch(inbox):
-                    tasks.create_task(work)
-        except* RetryLater as group:
-            raise RetryLater(cast("RetryLater", group.exceptions[0]).reason, delay=RECONNECT) from None
+            await _side_by_side(self._listen(), self._store(inbox), self._watch(inbox))
+        except RetryLater as error:
+            raise RetryLater(error.reason, delay=RECONNECT) from error
         finally:
             await self._offer(inbox)
 
@@ -108,3 +107,13 @@ class Receiver:
                     raise RetryLater(say("not_linked", number=self._account.number))
                 inbox.alive()
             await asyncio.sleep(HEARTBEAT)
+
+
+async def _side_by_side(*work: Coroutine[Any, Any, None]) -> None:
+    """The first failure ends the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for it in work:
+                tasks.create_task(it)
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None

@@ -1,0 +1,244 @@
+import asyncio
+import io
+from dataclasses import replace
+
+import pytest
+from PIL import Image, ImageDraw
+
+from sayso import Address, Chat, File, Part, RetryLater, Sender, Undeliverable
+from sayso.testing import call, eventually
+from sayso_whatsapp.settings import WhatsAppSettings
+from tests.servers.whatsapp import TEMPLATE, Account
+
+
+def picture(words, kind="JPEG"):
+    image = Image.new("RGB", (700, 160), "white")
+    ImageDraw.Draw(image).text((30, 40), words, fill="black", font_size=60)
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[1] = "N"  # GPS
+    image.save(out := io.BytesIO(), kind, exif=exif.tobytes())
+    return out.getvalue()
+
+
+async def see(driver, words):
+    return await eventually(lambda: next((it for it in driver.server.sent if words in it.text), None))
+
+
+async def remind(gateway, person, words):
+    await gateway.host.send(
+        words,
+        Address("whatsapp", Chat(person.user_id), Sender(person.user_id, aliases=(f"+{person.number}",))),
+        words,
+    )
+
+
+async def ask(gateway, driver, command):
+    gateway.model.will(call("shell_exec", command=command))
+    await driver.write("do it")
+    await eventually(lambda: any(it.expires_at for it in gateway.host.requests()))
+    return [it for it in driver.server.sent if it.buttons][-1]
+
+
+@pytest.mark.parametrize(
+    ("written", "account"),
+    [
+        *((it, "+12025550143") for it in ["+1 (202) 555-0143", "12025550143", "001 202 555 0143"]),
+        ("+49 (0)151 23456789", "+4915123456789"),
+        (" us.12025550143", "US.12025550143"),
+        ("DE.1a2B3c", "DE.1a2B3c"),
+    ],
+)
+def test_people_are_named_by_number_or_by_user_id(written, account):
+    assert WhatsAppSettings.account(written) == account
+
+
+async def test_hiding_the_number_keeps_the_conversation(start, driver, server):
+    person = server.register(Account("4915123456789", "DE.1a2B3c"))
+    gateway = await start(driver.config(allow=[person.user_id]))
+    await server.write(person, "first")
+    await server.write(replace(person, hidden=True), "second")
+    await see(driver, "Echo: second")
+    assert server.shown(person) == ["Echo: first", "Echo: second"]
+    assert "Echo: first" in [it.content for it in gateway.model.prompts[-1].messages]
+
+
+async def test_an_answer_that_comes_at_once_has_a_read_receipt_and_a_stranger_has_none(
+    gateway, driver, server
+):
+    await driver.write("psst", stranger=True)
+    await driver.write("/help")
+    [read] = await eventually(lambda: server.read)
+    assert read.encode() in server.last_webhook
+
+
+async def test_slow_work_shows_as_typing(gateway, driver, server):
+    gateway.model.will(lambda _: asyncio.Event().wait())
+    await driver.write("think")
+    assert (await eventually(lambda: server.typing))[0].encode() in server.last_webhook
+
+
+async def test_quotes_forwards_edits_and_places_reach_the_model(gateway, driver, server):
+    gateway.model.will("Bis morgen")
+    await driver.write("say something")
+    said, person = await see(driver, "Bis morgen"), driver.person
+    await server.write(person, "Translate this", context={"id": said.id})
+    assert "Bis morgen" in (await see(driver, "Translate this")).text
+    await server.write(person, "pay now", context={"forwarded": True})
+    assert "forwarded" in (await see(driver, "pay now")).text
+    edit = {"original_message_id": "wamid.OLD", "message": {"type": "text", "text": {"body": "fixed"}}}
+    await server.act(person, "edit", edit)
+    await see(driver, "(edited) fixed")
+    await server.act(person, "location", {"latitude": 52.5, "longitude": 13.4})
+    await see(driver, "geo:52.5,13.4")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"), [("unsupported", {"type": "poll"}), ("text", {"body": None})]
+)
+async def test_a_message_that_cannot_be_read_still_gets_an_answer(gateway, driver, server, kind, content):
+    await server.act(driver.person, kind, content)
+    await eventually(driver.shown)
+    assert gateway.model.prompts == []
+
+
+async def test_an_album_is_one_turn_with_its_pictures_in_order(start, driver):
+    gateway = await start(driver.config() | {"media": {"wait": 1}})
+    for words, caption in [("APPLES", "add up these receipts"), ("BREAD", ""), ("CHEESE", "")]:
+        await driver.send_picture(picture(words), caption)
+    await eventually(driver.shown, seconds=90)
+    [seen] = [it.messages[-1].content for it in gateway.model.prompts]
+    assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
+    assert "add up these receipts" in seen
+
+
+async def test_a_heic_sent_as_a_file_is_read_and_loses_its_location(gateway, driver):
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
+    await driver.send_picture(picture("TOTAL 42", "HEIF"), as_file="receipt.HEIC")
+    await eventually(driver.shown, seconds=90)
+    assert "TOTAL 42" in gateway.model.last
+    [kept] = (gateway.data_dir / "media").iterdir()
+    with Image.open(kept) as image:
+        assert not image.getexif()
+
+
+async def test_a_document_is_fetched_and_one_that_is_gone_is_reported(gateway, driver, server):
+    await server.attach(driver.person, "document", b"milk and eggs", "text/plain", filename="list.txt")
+    await see(driver, "list.txt")
+    assert [it.read_bytes() for it in (gateway.data_dir / "media").iterdir()] == [b"milk and eggs"]
+    await server.act(driver.person, "audio", {"id": "404", "voice": True})
+    await see(driver, "Please send it again")
+
+
+async def test_files_go_out_as_pictures_or_documents(gateway, driver, server, tmp_path):
+    adapter, chat = gateway.parts.adapters["whatsapp"], Chat(driver.person.user_id)
+    (photo := tmp_path / "photo").write_bytes(picture("HELLO"))
+    await adapter.send(chat, Part(file=File("photo.jpg", photo)))
+    await adapter.send(chat, Part(file=File("change.diff", text="-a\n+b\n")))
+    assert [(it.body["type"], it.text, it.file) for it in server.sent] == [
+        ("image", "", photo.read_bytes()),
+        ("document", "change.diff", b"-a\n+b\n"),
+    ]
+    with pytest.raises(Undeliverable, match="is empty"):
+        await adapter.send(chat, Part(file=File("nothing.txt")))
+
+
+async def test_long_details_go_ahead_of_a_short_message_with_the_buttons(gateway, driver, server):
+    command = "rm " + " ".join(f"*{number:03}*" for number in range(250))
+    card = await ask(gateway, driver, command)
+    code = gateway.host.requests()[0].request.code
+    assert server.sent[0].text == f"Details [#{code}]:\n{command}"
+    assert f"[#{code}]" in card.text
+    assert "see above" in card.text
+    assert [title for _, title in card.buttons][:2] == ["Approve", "Deny"]
+
+
+async def test_an_old_button_gets_a_clear_answer_and_runs_nothing(gateway, driver, server):
+    (file := gateway.workspace / "draft.txt").write_text("draft")
+    old = await ask(gateway, driver, "rm draft.txt")
+    await server.press(driver.person, old, 2)
+    await see(driver, "Finished.")
+    await ask(gateway, driver, "rm draft.txt")
+    await server.press(driver.person, old, 1)
+    await see(driver, "already closed")
+    assert file.exists()
+    assert len(gateway.host.requests()) == 1
+
+
+async def test_a_thumb_on_the_request_approves(gateway, driver, server):
+    (file := gateway.workspace / "draft.txt").write_text("draft")
+    card = await ask(gateway, driver, "rm draft.txt")
+    await server.act(driver.person, "reaction", {"message_id": card.id, "emoji": "👍"})
+    await see(driver, "Finished.")
+    assert not file.exists()
+
+
+async def test_a_reminder_outside_the_window_waits_until_the_person_writes(gateway, driver, server):
+    server.window_closed.add(driver.person.user_id)
+    await remind(gateway, driver.person, "Water the plants")
+    await eventually(lambda: gateway.host.status().undelivered)
+    assert (driver.shown(), gateway.model.prompts) == ([], [])
+    await gateway.restart()
+    await driver.write("back")
+    await see(driver, "Echo: back")
+    assert driver.shown() == ["Water the plants", "Echo: back"]
+    assert gateway.host.status().undelivered == 0
+
+
+@pytest.mark.parametrize("refusal", [131047, ("late", 131047)])
+async def test_the_template_says_once_that_something_waits_and_its_button_fetches_it(
+    start, driver, server, refusal
+):
+    gateway = await start(driver.config(template=TEMPLATE))
+    server.repeats = 2
+    server.window_closed.add(driver.person.user_id)
+    server.faults.append(refusal)
+    await remind(gateway, driver.person, "first")
+    await remind(gateway, driver.person, "second")
+    template = await see(driver, "waiting for you")
+    await server.acknowledged()
+    await server.act(
+        driver.person, "button", {"text": "Show", "payload": "Show"}, context={"id": template.id}
+    )
+    await see(driver, "second")
+    assert driver.shown() == ["A message is waiting for you.", "first", "second"]
+    assert gateway.model.prompts == []
+
+
+async def test_a_failure_reported_after_the_person_wrote_holds_nothing(start, driver, server):
+    gateway = await start(driver.config(template=TEMPLATE))
+    await remind(gateway, driver.person, "Water the plants")
+    lost = await see(driver, "Water the plants")
+    await driver.write("back")
+    await see(driver, "Echo: back")
+    await server.deliver(server.webhook(server.status(lost.id, driver.person, 131047)))
+    await eventually(lambda: len(server.sent) == 3)
+    assert driver.shown()[-1] == "Water the plants"
+
+
+async def test_a_late_final_failure_is_reported(gateway, driver, server):
+    server.faults.append(("late", 131026))
+    await driver.write("hello")
+    assert "131026" in (await see(driver, "could not be delivered")).text
+
+
+async def test_each_part_arrives_once_and_in_order_through_passing_faults(gateway, driver, server):
+    words = [f"w{number:04}" for number in range(1600)]
+    gateway.model.will(" ".join(words))
+    server.faults += [None, "rate", "500", None, "drop"]
+    await driver.write("talk")
+    await see(driver, words[-1])
+    assert " ".join(driver.shown()).split() == words
+    assert server.attempts == 6
+
+
+async def test_writing_too_fast_to_one_person_waits_longer_each_time(gateway, driver, server):
+    adapter, delays = gateway.parts.adapters["whatsapp"], []
+    server.faults += [131056, 131056, 131056, None, 131056]
+    while server.faults:
+        try:
+            await adapter.send(Chat(driver.person.user_id), Part("hello"))
+        except RetryLater as error:
+            delays.append(error.delay)
+    assert delays == [1, 4, 16, 1]

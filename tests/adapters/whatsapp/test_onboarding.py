@@ -1,0 +1,100 @@
+import socket
+
+import pytest
+
+from sayso import SaysoError
+from sayso_whatsapp.onboarding import check, pairing_link, setup
+from sayso_whatsapp.settings import WhatsAppSettings
+from tests.process import free_port
+from tests.servers.whatsapp import APP_SECRET, PHONE_ID, TOKEN
+
+
+class Interview:
+    """Tries each key's answers in turn, and notes why one was refused."""
+
+    def __init__(self, values, **answers):
+        self.values, self.answers, self.told, self.refused = values, answers, [], []
+
+    async def ask(self, key, question, *, default="", check=None):
+        self.tell(question)
+        for answer in self.answers.get(key, [default]):
+            try:
+                await check(answer)
+            except SaysoError as error:
+                self.refused.append(str(error))
+            else:
+                self.values[key] = answer
+                return answer
+        raise AssertionError(self.refused)
+
+    def value(self, key):
+        return self.values.get(key, "")
+
+    def tell(self, words):
+        self.told.append(str(words))
+
+
+async def findings(server, **more):
+    found = await check(
+        WhatsAppSettings(**server.settings(**{"public_url": f"http://{server.listen}", **more}))
+    )
+    assert all(str(it.fix) for it in found if it.state != "ok")
+    return [(it.state, str(it.text)) for it in found if it.state != "ok"]
+
+
+async def test_setup_checks_each_answer_and_says_what_to_enter_at_meta(server):
+    interview = Interview(
+        {"api_url": server.url, "listen": server.listen},
+        token=["two words", "expired", TOKEN],
+        phone_id=["+1 202 555 0100", "12025550100", PHONE_ID],
+        app_secret=["another app's", APP_SECRET],
+        public_url=["example.org", f"http://127.0.0.1:{free_port()}", f"http://{server.listen}/"],
+    )
+    await setup(interview)
+    reasons = [
+        "one long word",
+        "not accept",
+        "only digits",
+        "knows no phone",
+        "not the secret",
+        "such as",
+        "not lead",
+    ]
+    assert all(reason in said for reason, said in zip(reasons, interview.refused, strict=True))
+    assert (
+        f"{server.listen}/whatsapp and the verify token {interview.values['verify_token']}"
+        in interview.told[-1]
+    )
+    assert await findings(server, **interview.values) == []
+
+
+async def test_the_doctor_is_content_while_sayso_has_the_port(gateway, driver, server):
+    await driver.write("hello")
+    assert await findings(server) == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "state", "words"),
+    [
+        ({"token": "expired"}, "error", "does not accept the token"),
+        ({"phone_id": "7"}, "error", "knows no phone number"),
+        ({"app_secret": "another"}, "error", "not the secret"),
+        ({"public_url": ""}, "warning", "cannot be checked"),
+    ],
+)
+async def test_the_doctor_names_a_mistake(server, mistake, state, words):
+    [(found, text)] = await findings(server, **mistake)
+    assert found == state
+    assert words in text
+
+
+async def test_the_doctor_notices_that_something_else_has_the_port(server):
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", int(server.listen.split(":")[1])))
+        [(_, text)] = await findings(server)
+    assert "Address already in use" in text
+
+
+async def test_the_pairing_link_opens_the_chat_with_the_code_filled_in(server):
+    link = await pairing_link(WhatsAppSettings(**server.settings()), "abcd2345")
+    assert link == "https://wa.me/12025550100?text=%2Fstart%20abcd2345"
