@@ -111,9 +111,10 @@ class Receiver:
 
 async def _side_by_side(*work: Coroutine[Any, Any, None]) -> None:
     """The first failure ends the rest, and is raised as itself."""
+    tasks = [asyncio.create_task(it) for it in work]
     try:
-        async with asyncio.TaskGroup() as tasks:
-            for it in work:
-                tasks.create_task(it)
-    except ExceptionGroup as group:
-        raise group.exceptions[0] from None
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

@@ -83,13 +83,15 @@ def _styled(inner: Iterable[Span], style: Style) -> Iterator[Span]:
 
 
 def _indented(inner: Iterable[Span], first: str, later: str) -> Iterator[Span]:
-    """Code is never indented, since that would change its first line."""
-    prefix = first
+    """Code starts a line and is never indented. An empty item keeps its bullet, since `42.` is one."""
+    yield Span(first)
+    previous = None
     for span in inner:
-        if prefix and span is not _BREAK and "block" not in span.styles:
-            yield Span(prefix)
-        yield span
-        prefix = later if span is _BREAK else ""
+        if "block" in span.styles:
+            yield from [] if previous is _BREAK else [_BREAK]
+        elif previous is _BREAK and span is not _BREAK:
+            yield Span(later)
+        yield (previous := span)
 
 
 def _plain(node: "Node") -> str:
@@ -107,4 +109,4 @@ def _table(table: "Node") -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])

@@ -92,9 +92,7 @@ async def test_quotes_forwards_edits_and_places_reach_the_model(gateway, driver,
     await see(driver, "geo:52.5,13.4")
 
 
-@pytest.mark.parametrize(
-    ("kind", "content"), [("unsupported", {"type": "poll"}), ("text", {"body": None})]
-)
+@pytest.mark.parametrize(("kind", "content"), [("unsupported", {"type": "poll"}), ("text", {"body": None})])
 async def test_a_message_that_cannot_be_read_still_gets_an_answer(gateway, driver, server, kind, content):
     await server.act(driver.person, kind, content)
     await eventually(driver.shown)
@@ -242,3 +240,10 @@ async def test_writing_too_fast_to_one_person_waits_longer_each_time(gateway, dr
         except RetryLater as error:
             delays.append(error.delay)
     assert delays == [1, 4, 16, 1]
+
+
+async def test_a_send_that_is_never_answered_is_repeated(gateway, driver, server, monkeypatch):
+    monkeypatch.setattr("sayso.chat.delivery.SEND_TIMEOUT", 0.5)
+    server.faults.append("stall")
+    await driver.write("hello")
+    assert set(await eventually(driver.shown)) == {"Echo: hello"}

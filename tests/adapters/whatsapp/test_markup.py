@@ -23,6 +23,8 @@ awkward = st.lists(st.sampled_from([*"ab1ü *_~`>-.\n\\", "```", "**", "🚀", "
         ("# Title\ntext", "*Title*\n\ntext"),
         ("- a\n  - b\n\n3. c", "• a\n   • b\n\n3. c"),
         ("> said", "> said"),
+        ("The answer:\n\n42.", "The answer:\n\n42. "),
+        ("1. ```\n   ls\n   ```", "1. \n```ls```"),
         (
             "[docs](https://example.org/a_b) <https://example.org>",
             "docs (https://example.org/a_b) https://example.org",
