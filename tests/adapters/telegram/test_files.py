@@ -55,7 +55,7 @@ async def test_heic_sent_as_a_file_is_read_and_loses_its_position(server, gatewa
     server.send_file(original, "receipt.HEIC", "what is this?")
     await see("Total amount due")
     (kept,) = (gateway.data_dir / "media").iterdir()
-    assert not Image.open(kept).getexif()
+    assert not Image.open(io.BytesIO(kept.read_bytes())).getexif()
 
 
 async def test_in_a_group_one_can_ask_about_ones_own_file_but_not_a_strangers(server, gateway, see):
