@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from sayso_signal.spans import Span, Style, spans
+from sayso import Span, Style, spans
 
 LONGEST_TEXT = 2000
 """In bytes. More would go out as an attachment, which a reader has to open."""

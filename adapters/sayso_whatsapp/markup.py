@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from sayso_whatsapp.spans import Span, Style, spans
+from sayso import Span, Style, spans
 
 LONGEST_TEXT = 4096
 LONGEST_BUTTON_TEXT = 1024

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayso import spans
 from sayso_signal.markup import from_markdown
-from sayso_signal.spans import spans
 from tests.servers.signal import as_read
 
 awkward = st.lists(

@@ -52,9 +52,10 @@ def test_people_are_named_by_number_or_by_user_id(written, account):
     assert WhatsAppSettings.account(written) == account
 
 
-async def test_hiding_the_number_keeps_the_conversation(start, driver, server):
+@pytest.mark.parametrize("listed", ["DE.1a2B3c", "+49 151 23456789"])
+async def test_hiding_the_number_keeps_access_and_the_conversation(start, driver, server, listed):
     person = server.register(Account("4915123456789", "DE.1a2B3c"))
-    gateway = await start(driver.config(allow=[person.user_id]))
+    gateway = await start(driver.config(allow=[listed]))
     await server.write(person, "first")
     await server.write(replace(person, hidden=True), "second")
     await see(driver, "Echo: second")

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import Choice, Field, NeedsOperator, Request, RetryLater, Undeliverable
+from sayso import Choice, Field, NeedsOperator, Request, RetryLater, Undeliverable, spans
 from sayso_whatsapp.approval import format_approval, with_buttons
 from sayso_whatsapp.failures import failure
 from sayso_whatsapp.markup import from_markdown, length, literal, monospace
-from sayso_whatsapp.spans import spans
 from sayso_whatsapp.updates import read_updates
 from tests.servers.whatsapp import PHONE_ID, as_read
 
