@@ -9,10 +9,11 @@ MIGRATIONS = (
     """CREATE TABLE claude_code_sessions (
         person TEXT NOT NULL,
         conversation INTEGER NOT NULL,
+        epoch INTEGER NOT NULL,
         folder TEXT NOT NULL,
         session TEXT NOT NULL,
         used_at REAL NOT NULL,
-        PRIMARY KEY (person, conversation, folder)
+        PRIMARY KEY (person, conversation, epoch, folder)
     )""",
 )
 

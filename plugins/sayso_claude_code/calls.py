@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sayso import Denied, Effects, Files, Level, Scope, Words, decode_text
+from sayso import Denied, Effects, Level, Scope, Words, decode_text
 from sayso_claude_code import say
 from sayso_claude_code.access import TOOLS, Access, is_only_git
 from sayso_claude_code.searches import Survey, split_pattern
@@ -39,7 +39,6 @@ class Translation:
 @dataclass(frozen=True)
 class Translator:
     scope: Scope
-    files: Files
     access: Access
 
     def translate(self, tool: str, given: Mapping[str, Any]) -> Translation:
@@ -88,7 +87,7 @@ class Translator:
         """The file's text after an Edit, for the diff. None for a secret, which the diff would show."""
         if not old:
             return new
-        with suppress(Denied, OSError), self.files.open(path) as file:
+        with suppress(Denied, OSError), self.scope.files.open(path) as file:
             if path.stat().st_size <= LARGEST_DRAFTED and (decoded := decode_text(file.read())):
                 text = decoded[0].replace("\r\n", "\n")
                 return text.replace(old, new, -1 if everywhere else 1) if old in text else None
@@ -105,7 +104,7 @@ class Translator:
     def _grep(self, pattern: str, given: Mapping[str, Any]) -> Translation:
         path = self._path(given.get("path") or ".")
         granted = {**given, "path": str(path)}
-        if not path.is_file() and (exclusions := Survey.of(path, self.files).exclusions()):
+        if not path.is_file() and (exclusions := Survey.of(path, self.scope.files).exclusions()):
             granted["glob"] = " ".join([given.get("glob") or "", *exclusions]).strip()
         return Translation(Effects(reads=(path,)), given, granted, _note("note_searches", pattern))
 
@@ -113,7 +112,7 @@ class Translator:
         """Glob cannot be told to leave files out, so where it must, Sayso answers in its place."""
         start, pattern = split_pattern(pattern.strip())
         folder = self._path(str(Path(given.get("path") or ".") / Path(start).expanduser()))
-        survey = Survey.of(folder, self.files)
+        survey = Survey.of(folder, self.scope.files)
         granted: Mapping[str, Any] | str = {"pattern": pattern, "path": str(folder)}
         if set(survey.withheld) - {Path(".git")}:
             granted = survey.listing(folder, pattern)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sayso import Database, Scope
 
-_THIS = "person = ? AND conversation = ? AND folder = ?"
+_THIS = "person = ? AND conversation = ? AND epoch = ? AND folder = ?"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Continuity:
         def change(db: sqlite3.Connection) -> None:
             now = time.time()
             db.execute("DELETE FROM claude_code_sessions WHERE used_at < ?", [now - self.lifetime])
-            db.execute("REPLACE INTO claude_code_sessions VALUES (?, ?, ?, ?, ?)", [*self._key, session, now])
+            db.execute(
+                "REPLACE INTO claude_code_sessions VALUES (?, ?, ?, ?, ?, ?)", [*self._key, session, now]
+            )
 
         await self.database.transact(change)
 
@@ -35,5 +37,5 @@ class Continuity:
         await self.database.transact(lambda db: db.execute(sql, self._key).rowcount)
 
     @property
-    def _key(self) -> tuple[str, int, str]:
-        return self.scope.person.id, self.scope.conversation, str(self.scope.folder)
+    def _key(self) -> tuple[str, int, int, str]:
+        return self.scope.person.id, self.scope.conversation, self.scope.epoch, str(self.scope.folder)

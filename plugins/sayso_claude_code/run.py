@@ -63,7 +63,7 @@ class Run:
 
     async def _start(self, brief: str, tasks: asyncio.TaskGroup) -> None:
         context, launch = self._context, self._launch
-        translator = Translator(context.scope, context.files, launch.access)
+        translator = Translator(context.scope, launch.access)
         with launch.environment() as environment:
             async with context.spawn(launch.argv, env=environment, stdin=True) as process:
                 assert process.stdin

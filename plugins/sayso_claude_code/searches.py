@@ -27,7 +27,7 @@ class Survey:
 
     @classmethod
     def of(cls, folder: Path, files: Files) -> Self:
-        """Raises `Denied` for a folder that the launch was not cleared for."""
+        """Raises `Denied` for a private folder, and for one outside the workspace."""
         shown = set(files.walk(folder))
         folders = {it for it in shown if it.is_dir() and not it.is_symlink()}
         withheld: list[Path] = []

@@ -57,6 +57,8 @@ async def test_a_denied_command_does_not_run_and_the_cli_hears_why(gateway, owne
     ("access", "step"),
     [
         ("full", ["Read", {"file_path": "../data/sayso.db"}]),
+        ("full", ["Bash", {"command": "cat ../data/sayso.db"}]),
+        ("read", ["Grep", {"pattern": "KEY", "path": ".ssh"}]),
         ("edit", ["Bash", {"command": "git status; touch made"}]),
         ("read", ["Write", {"file_path": "made", "content": ""}]),
         ("full", ["NotebookEdit", {"notebook_path": "made"}]),
@@ -148,6 +150,7 @@ async def test_a_request_that_the_cli_withdraws_is_closed(gateway, owner, cli, d
     await asyncio.to_thread((cli.folder / "go").write_text, "")
     await eventually(lambda: "Finished." in owner.texts)
     assert not gateway.host.requests()
+    assert audited(gateway) == [("Bash", "withdrawn")]
     assert (project / "old.py").exists()
 
 
@@ -170,3 +173,10 @@ async def test_its_commands_do_not_get_its_key(start, cli, delegate):
     await gateway.user().say("yes")
     assert "PATH=" in (seen := (gateway.workspace / "seen.txt").read_text())
     assert "its-own-key" not in seen
+
+
+async def test_saysos_own_secret_is_not_in_the_diff(start, cli, delegate):
+    gateway = await start(cli.config(api_key="its-own-key"))
+    (gateway.workspace / "app.py").write_text("key = 'its-own-key'\nb = 1\n")
+    cli.will(edit("app.py", "1", "2"))
+    assert " key = '[redacted]'\n-b = 1" in await delegate(gateway.user())

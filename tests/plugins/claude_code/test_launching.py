@@ -152,6 +152,7 @@ async def test_a_failure_is_explained_with_what_was_changed(
     said = await delegate(owner)
     assert explanation in said
     assert "A half.py" in said
+    assert gateway.model.last.startswith("<model_response>")
     assert gateway.host.audit()[0].outcome == "unsuccessful"
     assert len(cli.launches) == 1
 
@@ -196,3 +197,10 @@ async def test_a_restart_voids_its_request_and_offers_to_resume(gateway, owner, 
     cli.will()
     await delegate(owner, "Go on.")
     assert cli.launches[1]["flags"]["resume"] == cli.launches[0]["session"]
+
+
+async def test_new_starts_a_new_conversation_with_claude_code_too(owner, cli, delegate):
+    await delegate(owner)
+    await owner.say("/new")
+    await delegate(owner)
+    assert [it["flags"]["resume"] for it in cli.launches] == [None, None]

@@ -185,6 +185,6 @@ async def test_after_the_cap_on_money_a_follow_up_gets_a_new_allowance(start, cl
     owner = (await start(cli.config(max_budget_usd=0.05))).user()
     cli.will(*[[["Glob", {"pattern": "*"}]]] * 20)
     assert "limit of $0.05" in await delegate(owner)
-    cli.will([["Glob", {"pattern": "*.py"}]], "Now it is done.")
+    cli.will([["Glob", {"pattern": "*"}]], "Now it is done.")
     await delegate(owner, "Go on.")
     assert "Now it is done." in owner.gateway.model.last

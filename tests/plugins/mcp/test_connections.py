@@ -97,32 +97,32 @@ async def test_a_server_dies_with_a_killed_sayso(tmp_path, stdio):
 
 async def test_over_http_a_forgotten_session_costs_no_call_and_repeats_none(connect):
     async with serve_http(TOKEN) as http:
-        owner = await connect(web={"url": http.url, "token": TOKEN, "level": "L0"})
-        assert await owner.have_called(call("web_echo", text="one")) == "one"
+        owner = await connect(wiki={"url": http.url, "token": TOKEN, "level": "L0"})
+        assert await owner.have_called(call("wiki_echo", text="one")) == "one"
         http.sessions.clear()
-        assert await owner.have_called(call("web_echo", text="two")) == "two"
+        assert await owner.have_called(call("wiki_echo", text="two")) == "two"
         assert len(http.server.calls) == 2
-        assert await findings(owner.gateway) == [("ok", "MCP server web: connected, tools: 9")]
+        assert await findings(owner.gateway) == [("ok", "MCP server wiki: connected, tools: 9")]
 
 
 async def test_an_http_server_that_goes_away_fails_calls_until_it_is_back(connect):
     port = free_port()
     async with serve_http(TOKEN, port) as http:
-        owner = await connect(web={"url": http.url, "token": TOKEN, "level": "L0"})
-    assert "The connection to the MCP server web was lost" in await owner.have_called(
-        call("web_echo", text="1")
+        owner = await connect(wiki={"url": http.url, "token": TOKEN, "level": "L0"})
+    assert "The connection to the MCP server wiki was lost" in await owner.have_called(
+        call("wiki_echo", text="1")
     )
-    assert "did not run: it cannot be reached" in await owner.have_called(call("web_echo", text="2"))
+    assert "did not run: it cannot be reached" in await owner.have_called(call("wiki_echo", text="2"))
     async with serve_http(TOKEN, port):
         await overview_with(owner, "connected")
-        assert await owner.have_called(call("web_echo", text="3")) == "3"
+        assert await owner.have_called(call("wiki_echo", text="3")) == "3"
 
 
 async def test_a_wrong_token_is_named_as_the_cause(start):
     async with serve_http(TOKEN) as http:
         gateway = await start(
-            {"tools": {"mcp": {"servers": {"web": {"url": http.url, "token": "a-wrong-one"}}}}}
+            {"tools": {"mcp": {"servers": {"wiki": {"url": http.url, "token": "a-wrong-one"}}}}}
         )
-        expected = "MCP server web: it refused access (HTTP 401); check its token"
+        expected = "MCP server wiki: it refused access (HTTP 401); check its token"
         await overview_with(gateway.user(), expected)
         assert await findings(gateway) == [("error", expected)]
