@@ -32,7 +32,7 @@ class _Phrase:
     """Text from which the parts that are understood are taken out."""
 
     def __init__(self, text: str) -> None:
-        self._rest = text
+        self._rest = re.sub(words.JOINTS, " ", text)
         for pattern, plain in words.SYNONYMS.items():
             self._rest = re.sub(rf"\b(?:{pattern})\b", plain, self._rest)
 
@@ -90,7 +90,10 @@ def _schedule(text: str, now: float, zone: ZoneInfo) -> Schedule:
         return _cron(expression[1].replace("?", "*"), now, zone)
     if _ISO.fullmatch(text):
         return Schedule(datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", text.upper())).timestamp())
-    parts = _parts(_Phrase(re.sub(r"(?<=\d)t(?=\d)", " ", text).replace(zone.key.lower(), "")))
+    if text.isdecimal():
+        raise ValueError(f"{text} can be a time of day or a delay")
+    own_zone = rf"\b(?:{re.escape(zone.key)}|{re.escape(datetime.fromtimestamp(now, zone).tzname() or '')})$"
+    parts = _parts(_Phrase(re.sub(own_zone.lower(), "", text)))
     return _repeating(parts, now, zone) if parts.repeats else Schedule(_once(parts, now, zone))
 
 
@@ -110,6 +113,8 @@ def _parts(phrase: _Phrase) -> _Parts:
     not_today = phrase.take("next|coming|nächste[nr]?|kommende[nr]?") if weekdays else None
     times = _times(phrase)
     phrase.finish()
+    if days_ahead and times and times[0].hour < 6 and re.search(rf"\b{words.NIGHT}", days_ahead.string):
+        raise ValueError("a night has two dates, so name the date")
     return _Parts(
         repeats=bool(single or every or weekly or plural or (calendar and re.match(EVERY, calendar[0]))),
         span=span or (7 * DAY if weekly else 0),
@@ -224,7 +229,7 @@ def _repeating(parts: _Parts, now: float, zone: ZoneInfo) -> Schedule:
         if parts.span < SHORTEST_INTERVAL:
             raise ValueError("a job repeats at most once a minute")
         return Schedule(now + parts.span, every=parts.span)
-    if parts.span > DAY and not (parts.span == 7 * DAY and parts.weekdays):
+    if not placed or (parts.span > DAY and not (parts.span == 7 * DAY and parts.weekdays)):
         if len(parts.times) > 1 or len(parts.weekdays) > 1 or parts.date:
             raise ValueError("such an interval takes one time of day")
         first = _first_fit(parts, None, now, zone) if placed else later(now, parts.span, zone)

@@ -85,7 +85,12 @@ FILLERS = {
     "uhr",
 }
 
+JOINTS = r"(?<=\d)t(?=\d)|(?:(?<=tag)|(?<=woch))(?=abend|mittag|nachmittag|vormittag|früh)"
+"""Where two words are written as one: `2030-05-17T14:00`, `Freitagabend`."""
+
 SYNONYMS = {
+    "once (?=at|on|in)|einmal (?=um|am|in)": "",
+    "later|später": "from now",
     "half an hour|(?:einer )?halben? stunde": "30 minutes",
     "(?:einer )?viertelstunde": "15 minutes",
     "noon|midday|mittag": "12:00",

@@ -47,7 +47,15 @@ ONCE = {
             "2030-05-15T19:30:00",
             "Wednesday 19:30",
         ),
-        *("2030-05-15T17:30:00Z", "2030-05-15T19:30+02:00", "19:30 Europe/Berlin", "Wed 2030-05-15 19:30"),
+        *(
+            "2030-05-15T17:30:00Z",
+            "2030-05-15T19:30+02:00",
+            "19:30 Europe/Berlin",
+            "19:30 CEST",
+            "once at 19:30",
+            "Mittwochabend 7:30",
+            "Wed 2030-05-15 19:30",
+        ),
     ],
     "2030-05-15 14:30": [
         "in 20 minutes",
@@ -118,6 +126,7 @@ REPEATING = [
         ["every Mon, Thu and Sun at 6pm", "0 18 * * 0,1,4"],
     ),
     ("Every 20 minutes", "05-15 14:30", ["every 20 minutes", "alle 20 Minuten"]),
+    ("Every day", "05-16 14:10", ["every 24 hours", "daily"]),
     ("Every 15 minutes", "05-15 14:15", ["*/15 * * * *"]),
     ("Every hour", "05-15 15:10", ["hourly", "every hour", "jede Stunde", "10 * * * *"]),
     ("Every 2 weeks", "05-17 10:00", ["every 2 weeks on Friday at 10", "every other week on Friday 10:00"]),
@@ -141,6 +150,9 @@ def test_a_rhythm_is_understood_and_said_back_in_plain_words(plainly, first, phr
 @pytest.mark.parametrize(
     ("when", "cause"),
     [
+        ("20", "a time of day or a delay"),
+        ("once a day", "'once' is not understood"),
+        ("tomorrow night at 1", "name the date"),
         ("soon", "'soon' is not understood"),
         ("19:30 Tokyo time", "'tokyo time' is not understood"),
         ("half past 7", "not understood"),
