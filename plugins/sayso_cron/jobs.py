@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,8 @@ from sayso import Address, Database, Scope
 from sayso_cron.schedule import Schedule
 
 Kind = Literal["reminder", "task", "command"]
+
+_NESTED = ("address", "schedule")
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,6 @@ class Job:
     def conversation(self) -> str:
         """What was allowed for a job is bound to this name, and so ends when the job changes."""
         return f"job-{self.id}.{self.version}"
-
-
-_JOB = TypeAdapter(Job)
-_NESTED = ("address", "schedule")
 
 
 @dataclass(frozen=True)
@@ -89,4 +88,9 @@ class Jobs:
 
 def _job(row: sqlite3.Row) -> Job:
     nested = {name: json.loads(row[name]) for name in _NESTED}
-    return _JOB.validate_python(dict(row) | nested)
+    return _validator().validate_python(dict(row) | nested)
+
+
+@cache
+def _validator() -> TypeAdapter[Job]:
+    return TypeAdapter(Job)

@@ -34,8 +34,8 @@ class Scheduler:
 
     async def cancel(self, job: Job) -> None:
         async with self._changing:
-            await self.jobs.remove(job)
             await self._end_run(job)
+            await self.jobs.remove(job)
 
     async def serve(self, host: Host) -> None:
         self._host, started = host, time.time()
@@ -56,6 +56,7 @@ class Scheduler:
         """The job moves on last. After a crash before that, the keys keep the run from happening twice."""
         person = host.person(job.address)
         if not person or person.role == "guest":
+            await self._end_run(job)
             await self.jobs.remove(job)
             return
         key, busy = f"{job.conversation}@{job.due}", host.busy(job.address, job.conversation)
@@ -82,4 +83,5 @@ class Scheduler:
         await self.jobs.save(job)
 
     async def _end_run(self, job: Job) -> None:
-        pass
+        if self._host:
+            await self._host.end(job.address, job.conversation)

@@ -237,3 +237,14 @@ async def test_a_wrong_call_is_corrected_and_schedules_nothing(start):
     assert not jobs(gateway)
     await owner.have_called(call("cron", when="19:30", reminder="a"))
     assert "the limit" in await owner.have_called(call("cron", when="19:30", reminder="b"))
+
+
+async def test_cancelling_a_job_withdraws_its_open_request(gateway, owner, clock):
+    (file := gateway.workspace / "old.log").touch()
+    await owner.have_called(call("cron", when="every hour", command="rm old.log"))
+    await next_run(gateway, clock)
+    request = await request_of(owner)
+    await owner.say("/jobs cancel 1")
+    assert "already closed" in await owner.say(f"/approve {request.code}")
+    await finished(gateway)
+    assert file.exists()
