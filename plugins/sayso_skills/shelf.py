@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 from sayso import (
@@ -27,6 +27,7 @@ from sayso_skills.finding import LARGEST_FILE, MANIFEST, Found, Skill, find, fur
 log = logging.getLogger(__name__)
 
 MOST_FILES = 50
+ROOM_FOR_NAMES = 400  # characters of every prompt
 
 
 class Shelf:
@@ -53,7 +54,7 @@ class Shelf:
         if not names:
             return skill
         parameters = skill.schema.parameters
-        properties = {**parameters["properties"], "name": {"type": "string", "enum": names}}
+        properties = {**parameters["properties"], "name": {"type": "string", "enum": _fitting(names)}}
         return replace(
             skill, schema=replace(skill.schema, parameters={**parameters, "properties": properties})
         )
@@ -79,6 +80,11 @@ class Shelf:
     def _effects(self, scope: Scope, name: str, file: str) -> Effects:
         path = _further_file(_choose(find(self._folders), name), file) if name or file else None
         return Effects(reads=(path,) if path else ())
+
+
+def _fitting(names: list[str]) -> list[str]:
+    lengths = accumulate(len(name) + 1 for name in names)
+    return [name for name, length in zip(names, lengths, strict=True) if length <= ROOM_FOR_NAMES]
 
 
 def _choose(found: Found, name: str) -> Skill:

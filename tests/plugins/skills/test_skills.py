@@ -30,6 +30,7 @@ async def test_a_skill_is_listed_by_name_and_loaded_on_demand(start, skills):
     skills("invoice/SKILL.md")
     owner = (await start()).user()
     prompt = await first_prompt(owner)
+    assert "invoice" in prompt
     assert "Number it" not in prompt
     assert await owner.have_called(call("skill")) == "invoice: Write an invoice für Kunden."
     assert "Number it." in await owner.have_called(call("skill", name="Invoice"))
@@ -39,6 +40,7 @@ async def test_a_skill_that_is_added_later_needs_no_restart(owner, skills):
     assert "no skills yet" in await owner.say("/skills")
     skills("invoice/SKILL.md")
     assert await owner.say("/skills") == "• invoice: Write an invoice für Kunden."
+    assert "invoice" in await first_prompt(owner)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -99,3 +101,12 @@ async def test_broken_skills_are_explained_and_the_others_work(owner, skills):
     assert working.startswith("• invoice")
     assert all(cause in problem for cause, problem in zip(broken, problems, strict=True))
     assert "The skills are: invoice." in await owner.have_called(call("skill", name="other-1"))
+
+
+async def test_many_skills_keep_the_prompt_small_and_can_all_be_loaded(start, skills):
+    for number in range(150):
+        skills(f"procedure-{number:03}/SKILL.md", f"---\ndescription: Do it.\n---\nStep {number}.")
+    owner = (await start()).user()
+    prompt = await first_prompt(owner)
+    assert 0 < prompt.count("procedure-") < 30
+    assert "Step 149." in await owner.have_called(call("skill", name="procedure-149"))
