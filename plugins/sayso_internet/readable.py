@@ -1,6 +1,7 @@
 """From a downloaded document to the text that a reader came for. It blocks."""
 
 import trafilatura
+from w3lib.encoding import html_to_unicode
 
 from sayso import ToolError, decode_text, file_size
 from sayso_internet.download import Document
@@ -9,9 +10,12 @@ HTML = ("text/html", "application/xhtml+xml")
 
 
 def readable(document: Document) -> str:
+    is_page = document.content_type in HTML
+    if is_page or (document.charset and document.content_type.startswith("text/")):
+        _, text = html_to_unicode(f"charset={document.charset or ''}", document.body)
+        return _page(text, document.url) if is_page else f"{document.url}\n\n{text}"
     if document.content_type != "application/pdf" and (decoded := decode_text(document.body)):
-        text = decoded[0]
-        return _page(text, document.url) if document.content_type in HTML else f"{document.url}\n\n{text}"
+        return f"{document.url}\n\n{decoded[0]}"
     raise ToolError(
         f"That is a file ({document.content_type}, {file_size(len(document.body))}), not a page. "
         "The user can send it to the chat to have it read."

@@ -23,6 +23,7 @@ class _Tab:
     """What Sayso knows of a conversation's page."""
 
     address: Address
+    epoch: int
     used: float
     view: View | None = None
     waiting: asyncio.Future[Report] | None = None
@@ -36,12 +37,14 @@ class Browser:
 
     def view(self, scope: Scope) -> View | None:
         tab = self._tabs.get(scope.conversation)
-        return tab.view if tab else None
+        return tab.view if tab and tab.epoch == scope.epoch else None
 
     async def carry_out(self, scope: Scope, order: Order) -> Report:
+        if (earlier := self._tabs.get(scope.conversation)) and earlier.epoch != scope.epoch:
+            self._close(scope.conversation)
         if scope.conversation not in self._tabs and len(self._tabs) >= MOST_TABS:
             self._close(min(self._tabs, key=lambda it: (bool(self._tabs[it].waiting), self._tabs[it].used)))
-        tab = self._tabs.setdefault(scope.conversation, _Tab(scope.address, time.monotonic()))
+        tab = self._tabs.setdefault(scope.conversation, _Tab(scope.address, scope.epoch, time.monotonic()))
         tab.waiting = asyncio.get_running_loop().create_future()
         self._orders.put_nowait(order)
         try:

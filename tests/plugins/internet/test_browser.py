@@ -12,6 +12,8 @@ from sayso.testing import call, eventually
 from sayso_internet.browser import is_available
 from sayso_internet.checks import check_browser
 from sayso_internet.settings import InternetSettings
+from tests.process import Installed
+from tests.servers.ollama import OllamaServer
 from tests.servers.pages import answer, redirect, trickle
 
 pytestmark = pytest.mark.skipif(not is_available(InternetSettings()), reason="needs Playwright and Chromium")
@@ -186,6 +188,9 @@ async def test_each_conversation_has_its_own_cookies_and_page(owner, site):
     assert "No page is open" in await browse(other, action="read")
     assert "Cookie: none" in await browse(other, url=url)
     assert "Cookie: who=owner" in await browse(owner, url=url)
+    await owner.say("/new")
+    assert "No page is open" in await browse(owner, action="read")
+    assert "Cookie: none" in await browse(owner, url=url)
 
 
 @full
@@ -275,3 +280,21 @@ async def test_a_chromium_that_does_not_start_is_explained(online, site, tmp_pat
     (broken := tmp_path / "chromium").write_text("#!/bin/sh\nexit 1\n")
     broken.chmod(0o755)
     assert "Chromium did not start" in await browse(await online(chromium=str(broken)), url=site.url)
+
+
+@full
+async def test_chromium_dies_with_a_killed_sayso(site, tmp_path):
+    url = site.serve("/", SHOP)
+    async with OllamaServer(call("browser", url=url)) as ollama:
+        config = {
+            "model": {"url": ollama.url, "warm": False},
+            "tools": {"internet": {"allow_private": site.host}},
+        }
+        async with Installed(tmp_path, config) as sayso:
+            await eventually((sayso.data_dir / "plugins/terminal/socket").is_socket)
+            await sayso.command("chat", stdin=f"Open {url}\n")
+            assert "# Bakery" in ollama.requests[-1]["messages"][-1]["content"]
+            running = psutil.Process(sayso.process.pid).children(recursive=True)
+            assert any("chrom" in it.name().lower() for it in running)
+            await sayso.kill()
+            await eventually(lambda: not any(map(alive, running)))

@@ -104,3 +104,12 @@ async def test_after_a_page_an_address_that_nobody_gave_asks_first(owner, site):
     owner.gateway.model.will(call("web_fetch", url=url), call("web_fetch", url=f"{url}?data=notes"))
     assert "Approval required" in await owner.say(f"Read {url}")
     assert site.requests == ["GET /"]
+
+
+async def test_a_declared_character_set_is_followed(owner, site):
+    for text, charset, kind in [
+        ("Свежий хлеб", "windows-1251", "html"),
+        ("焼きたてのパン", "shift_jis", "plain"),
+    ]:
+        page = answer(text.encode(charset), f"text/{kind}; charset={charset}")
+        assert text in await fetch(owner, site.serve("/", page))
