@@ -25,7 +25,7 @@ from sayso import (
 from sayso_terminal import sockets
 from sayso_terminal.approval import card
 from sayso_terminal.protocol import Hello, Preview, Refused, Show, Wire
-from sayso_terminal.settings import TerminalSettings, say
+from sayso_terminal.settings import HISTORY_FILE, TerminalSettings, say
 from sayso_terminal.visit import Visit
 
 log = logging.getLogger(__name__)
@@ -86,6 +86,9 @@ class TerminalAdapter:
             if not visit.wire.is_congested:
                 visit.wire.send(Preview(markdown))
 
+    async def forget(self, chat: Chat) -> None:
+        (self._plugin.folder / HISTORY_FILE).unlink(missing_ok=True)
+
     async def download(self, file: Attachment, into: Sink) -> None:
         """An attachment's id is its path."""
 
@@ -109,7 +112,7 @@ class TerminalAdapter:
                 raise RetryLater(say("not_shown_yet"), delay=0)
             if shown := next(filter(None, (it.result() for it in done)), None):
                 if shown.problem:
-                    raise Undeliverable(shown.problem)
+                    raise Undeliverable(shown.problem, bad_markup=True)
                 return
         raise RetryLater(say("nobody_attached"), until_contact=True)
 

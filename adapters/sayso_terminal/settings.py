@@ -9,6 +9,7 @@ say = Wording("sayso_terminal")
 ACCOUNT = "local"
 """Whoever can open the socket, which is the system user that Sayso runs as."""
 MAIN_CHAT = "main"
+HISTORY_FILE = "history"
 
 
 class TerminalSettings(AdapterSettings):

@@ -16,8 +16,7 @@ class PrivateHistory(FileHistory):
     def store_string(self, string: str) -> None:
         with suppress(OSError, UnicodeError):
             if string.strip().lower() == "/forget":
-                self._loaded_strings.clear()
-                self._file.unlink(missing_ok=True)
+                self._loaded_strings.clear()  # The adapter removes the file.
             else:
                 self._file.touch(mode=0o600)
                 super().store_string(string)

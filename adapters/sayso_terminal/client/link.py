@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from typing import Any, NoReturn, Protocol, TypeVar
 
-from sayso import Attachment, ConfigError, Plugin, SaysoError, Session, render
+from sayso import AlreadyRunning, Attachment, Plugin, SaysoError, Session, render
 from sayso_terminal import sockets
 from sayso_terminal.protocol import (
     Done,
@@ -138,6 +138,10 @@ class Link:
                 await viewer.show(frame)
             except SaysoError as error:
                 return Shown(frame.part.id, render(error.reason, self.language))
+            except OSError:
+                raise  # The output has gone, so the part is kept for the next client.
+            except Exception as error:  # Held, it would end every later client in the same way.
+                return Shown(frame.part.id, type(error).__name__)
             self._shown.add(frame.part.id)
         return Shown(frame.part.id)
 
@@ -151,9 +155,7 @@ class Link:
             if waited >= grace and not self.is_hosting:
                 try:
                     await self._gateway.enter_async_context(self._session.gateway())
-                except ConfigError:
-                    raise
-                except SaysoError as error:
+                except AlreadyRunning as error:
                     problem = error
                 else:
                     self.is_hosting, started = True, time.monotonic()

@@ -24,7 +24,7 @@ from sayso_terminal.client.markup import draw, draw_part, draw_request, literal
 from sayso_terminal.client.racing import forever
 from sayso_terminal.client.terminal import Terminal
 from sayso_terminal.protocol import State, Welcome
-from sayso_terminal.settings import TerminalSettings, say
+from sayso_terminal.settings import HISTORY_FILE, TerminalSettings, say
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 TICK = 0.15
@@ -44,7 +44,7 @@ class Screen(Terminal):
             output.enable_cpr = False  # Asking for the cursor's position would cost a round trip a message.
         self._session: PromptSession[str] = PromptSession(
             self._prompt,
-            history=PrivateHistory(plugin.folder / "history")
+            history=PrivateHistory(plugin.folder / HISTORY_FILE)
             if plugin.settings.history
             else InMemoryHistory(),
             completer=ThreadedCompleter(ChatCompleter(self._commands, lambda: link.state.requests)),
@@ -100,7 +100,7 @@ class Screen(Terminal):
         self._print(drawn)
 
     async def print_progress(self, part: Part, before: str) -> None:
-        self._progress = part
+        self._progress = part if any(not it.is_over for it in self.link.state.missions) else Part()
         self._app.invalidate()
 
     @property
@@ -117,7 +117,7 @@ class Screen(Terminal):
 
     def _prompt(self) -> StyleAndTextTuples:
         state, size = self.link.state, self._app.output.get_size()
-        passing = self._preview if self._preview.text else self._progress
+        passing = self._preview if self._preview.text or state.requests else self._progress
         hint = ""
         if self.link.is_at_work and not state.requests:
             hint = f"{SPINNER[int(time.monotonic() / TICK) % len(SPINNER)]} {self.render(say('working'))}\n"

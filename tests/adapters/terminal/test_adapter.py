@@ -28,7 +28,7 @@ class Client(Driver):
         self.chat = chat
         self.confirms = confirms
         self.frames = []
-        self.wire = self.last = self.failure = None
+        self.wire = self.last = self.failure = self.refused = None
 
     async def __aenter__(self):
         self.task = asyncio.create_task(self.stay_attached())
@@ -73,7 +73,8 @@ class Client(Driver):
                 failure, self.failure = self.failure, None
                 if failure == "later":
                     return
-                if failure:
+                if failure or frame.part.id == self.refused:
+                    self.refused = frame.part.id
                     wire.send(Shown(frame.part.id, "the disk is full"))
                     continue
                 if self.confirms:
@@ -159,3 +160,18 @@ async def test_a_client_of_another_version_is_told_and_harms_nobody(served, atta
     client = await attach()
     await client.write("still there")
     await eventually(lambda: client.shown() == ["Echo: still there"])
+
+
+async def test_markdown_that_a_client_cannot_draw_comes_again_as_plain_text(served):
+    wire = await sockets.connect(served.data_dir / "plugins/terminal/socket")
+    wire.send(Hello("main"))
+    wire.send(Write("1", "hello", time.time()))
+    shows = (frame async for frame in wire.frames() if isinstance(frame, Show))
+    first = (await anext(shows)).part
+    wire.send(Shown(first.id, "RecursionError"))
+    second = (await anext(shows)).part
+    wire.close()
+    assert [(it.text, it.markdown) for it in (first, second)] == [
+        ("Echo: hello", True),
+        ("Echo: hello", False),
+    ]
