@@ -75,6 +75,10 @@ class WebAdapter:
             raise Undeliverable(say("entry_gone"))
         self._room.changed()
 
+    async def forget(self, chat: Chat) -> None:
+        await self._hosted.wait()
+        await self._room.forget({it.request.code for it in self._host.requests()})
+
     async def preview(self, chat: Chat, markdown: str) -> None:
         self._room.show_preview(await asyncio.to_thread(markup.parse, markdown))
 

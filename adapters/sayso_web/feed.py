@@ -43,8 +43,8 @@ class Feed:
         if self._revision != self._room.revision:
             versions = history.versions()
             edited = [it for it in versions if versions[it] != self._versions.get(it)]
-            sections |= {"order": list(versions), **self._views.live()}
             self._revision, self._versions = self._room.revision, versions
+            sections |= {"order": list(versions), **await asyncio.to_thread(self._views.live)}
         frame = {name: it for name, it in sections.items() if it != self._sent.get(name)}
         self._sent |= sections
         if edited:

@@ -1,7 +1,6 @@
 """The page's one chat, which every signed-in browser shares."""
 
 import asyncio
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,8 +12,6 @@ from sayso_web.settings import WebSettings
 from sayso_web.uploads import Uploads
 
 PLATFORM = "web"
-
-_FORGET = re.compile(r"\s*/forget(\s.*)?", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Room:
         for watcher in self._watchers:
             watcher.set()
 
-    async def receive(self, inbox: Inbox, address: Address, written: Written, open_codes: set[str]) -> None:
+    async def receive(self, inbox: Inbox, address: Address, written: Written) -> None:
         """It enters the history first, to stand above its answer, and leaves it if the core cannot store it."""
         entry = Entry(author="person", text=written.text, attachments=written.files)
         stored = await self.history.add(f"in-{written.id}", entry)
@@ -79,15 +76,12 @@ class Room:
                 self.uploads.discard(written.files)
                 await self.history.remove([stored.id])
             raise
-        if _FORGET.fullmatch(first.text) and not first.attachments:
-            await self._forget(before=stored.id, open_codes=open_codes)
         self.changed()
 
-    async def _forget(self, *, before: int, open_codes: set[str]) -> None:
+    async def forget(self, open_codes: set[str]) -> None:
         """An open request stays, as it does in the core."""
-        earlier = await asyncio.to_thread(
-            self.history.load, [it for it in self.history.versions() if it < before]
-        )
+        everything = await asyncio.to_thread(self.history.load, self.history.versions())
         await self.history.remove(
-            [it.id for it in earlier if not (it.entry.card and it.entry.card.code in open_codes)]
+            [it.id for it in everything if not (it.entry.card and it.entry.card.code in open_codes)]
         )
+        self.changed()

@@ -172,9 +172,8 @@ class Server:
 
     async def _message(self, request: web.Request) -> web.Response:
         written = await form.read_message(request, self.room.uploads)
-        open_codes = {it.request.code for it in self.host.requests()}
         try:
-            await self.room.receive(self.inbox, self._views(request).address, written, open_codes)
+            await self.room.receive(self.inbox, self._views(request).address, written)
         except SaysoError as error:
             return self._refuse(request, 503, error.reason)
         self.inbox.alive()

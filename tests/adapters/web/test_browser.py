@@ -180,6 +180,30 @@ async def test_a_refused_message_can_be_taken_back_into_the_box(page):
     assert await page.get_by_role("textbox").input_value() == text
 
 
+async def test_a_missions_graph_changes_as_its_steps_run(gateway, page):
+    plan = """/mission
+title: <b>Tidy</b>
+steps:
+  - {id: one, task: <b>First</b>, run: rm one}
+  - {id: two, task: Second, run: rm two, depends_on: one}"""
+    for name in "one", "two":
+        (gateway.workspace / name).touch()
+    await write(page, plan)
+    for running, task in ("one", "<b>First</b>"), ("two", "Second"):
+        await page.get_by_role("link", name="Missions").click()
+        await expect(page.locator(".step.running")).to_contain_text(task)
+        await page.get_by_role("link", name="Requests").click()
+        await (
+            page.get_by_role("article")
+            .filter(has_text=f"rm {running}")
+            .get_by_role("button", name="Approve")
+            .click()
+        )
+    await page.get_by_role("link", name="Missions").click()
+    await expect(page.locator(".mission header")).to_contain_text("<b>Tidy</b>Succeeded2 of 2 steps done")
+    await expect(page.locator(".edges path.done")).to_have_count(1)
+
+
 async def test_commands_are_completed(page):
     await page.keyboard.type("/pla")
     await page.keyboard.press("Tab")

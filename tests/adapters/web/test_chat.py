@@ -71,13 +71,20 @@ async def test_old_messages_and_unfetched_uploads_expire(gateway, site, visit):
     await eventually(lambda: not visitor.entries and not left.exists())
 
 
-async def test_forget_empties_the_history_and_its_files(gateway, site, visitor):
-    await visitor.post("my secret")
-    await visitor.see("Echo")
+async def test_forget_erases_the_history_its_files_and_an_answer_that_was_under_way(gateway, site, visitor):
+    sent = asyncio.Event()
+
+    async def answer(_):
+        await sent.wait()
+        return "a secret answer"
+
+    gateway.model.will(answer)
     await send_out(gateway, Part(file=File("secret.txt", text="secret"), id="file"))
-    await visitor.post(" /Forget ")
+    await visitor.post("my secret")
+    await visitor.post("/forget")
+    sent.set()
     await visitor.see("I have erased")
-    await eventually(lambda: len(visitor.entries) == 2)
+    assert len(visitor.entries) == 1
     assert "secret" not in repr([tuple(it) for it in gateway.parts.store.query("SELECT * FROM web_history")])
     assert kept(site, "sent") == []
 

@@ -82,3 +82,17 @@ async def test_the_days_traffic_counts_each_platform(owner, visitor):
     assert len(hours) == 24
     assert [sum(it["messages"].get(name, 0) for it in hours) for name in ("memory", "web")] == [2, 1]
     assert all((it["delay"] is None) == (not it["messages"]) for it in hours)
+
+
+async def test_a_mission_is_a_graph_that_follows_its_steps(gateway, visitor):
+    def states():
+        return [step["state"] for it in visitor.state["missions"] for step in it["view"]["steps"]]
+
+    (gateway.workspace / "a.txt").touch()
+    steps = "{id: a, task: t, run: rm a.txt}, {id: b, task: t, run: rm b.txt, depends_on: a}"
+    await visitor.post(f"/mission\ntitle: Tidy\nsteps: [{steps}]")
+    (waiting,) = await eventually(lambda: visitor.state["requests"])
+    await eventually(lambda: states() == ["running", "pending"])
+    assert visitor.state["missions"][0]["graph"]["spots"] == {"a": [0, 0], "b": [1, 0]}
+    await visitor.press(waiting["card"]["code"], "approve")
+    await eventually(lambda: states() == ["done", "running"])
