@@ -2,6 +2,7 @@ import json
 import sys
 
 import psutil
+import pytest
 
 from sayso.testing import call, eventually
 from tests.process import Installed, free_port
@@ -84,6 +85,7 @@ async def test_an_open_approval_survives_a_restart_and_the_old_server_does_not(c
     assert is_gone(first)
 
 
+@pytest.mark.full
 async def test_a_server_dies_with_a_killed_sayso(tmp_path, stdio):
     config = {"tools": {"mcp": {"servers": {"notes": stdio}}}, "model": {"warm": False}}
     config["model"]["url"] = f"http://127.0.0.1:{free_port()}"
