@@ -8,6 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from itertools import islice, takewhile
 from pathlib import Path
+from unicodedata import normalize
 
 import regex
 
@@ -43,7 +44,7 @@ def _split(path: str) -> tuple[str, str]:
 
 def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
     place, names = _split(path)
-    top, wanted = context.scope.resolve(place), _compile(pattern)
+    top, wanted = context.scope.resolve(place), _compile(normalize("NFC", pattern))
     for file in (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]:
         try:
             text, _ = read_text(context.files, file)
@@ -51,7 +52,7 @@ def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
             if file == top:
                 raise
             continue
-        for number, line in _in_text(wanted, unified(text)):
+        for number, line in _in_text(wanted, normalize("NFC", unified(text))):
             yield f"{shown(context.scope, file)}:{number}: {line}"
 
 

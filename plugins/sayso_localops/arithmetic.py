@@ -31,6 +31,10 @@ def _sum(*numbers: Decimal) -> Decimal:
     return sum(numbers, Decimal(0))
 
 
+def _mean(*numbers: Decimal) -> Decimal:
+    return _sum(*numbers) / len(numbers)
+
+
 def _round(number: Decimal, places: Decimal = Decimal(0)) -> Decimal:
     """Half up, as on a receipt."""
     return number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
@@ -49,9 +53,9 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Decimal]] = {
 }
 _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "sum": _sum,
-    "mean": lambda *numbers: _sum(*numbers) / len(numbers),
-    "min": lambda *numbers: min(numbers),
-    "max": lambda *numbers: max(numbers),
+    "mean": _mean,
+    "min": lambda first, *rest: min([first, *rest]),
+    "max": lambda first, *rest: max([first, *rest]),
     "abs": abs,
     "sqrt": lambda number: number.sqrt(),
 }

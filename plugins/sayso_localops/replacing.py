@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Self
+from unicodedata import normalize
 
 import regex as regexes
 
@@ -28,7 +29,7 @@ class Substitution:
     def of(cls, pattern: str, replacement: str, regex: bool) -> Self:
         if not pattern:
             raise ToolError("pattern is empty. Give the text to replace.")
-        source = unified(pattern) if regex else regexes.escape(unified(pattern))
+        source = unified(pattern) if regex else _literally(unified(pattern))
         if math.prod(int(it) or 1 for it in re.findall(r"(?<!\\)\{(\d{1,12})", source)) > MOST_REPEATS:
             raise ToolError("That pattern repeats too much. Use a simpler one.")
         try:
@@ -57,6 +58,12 @@ class Substitution:
             return match.expand(self.replacement) if self.with_groups else self.replacement
         except (regexes.error, IndexError) as error:
             raise ToolError(f"replacement is not valid: {error}. Write a group as \\1.") from None
+
+
+def _literally(text: str) -> str:
+    """An `ä` may be saved as one character or, as macOS likes to, as an `a` and an accent."""
+    forms = dict.fromkeys([text, normalize("NFC", text), normalize("NFD", text)])
+    return "|".join(map(regexes.escape, forms))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 from os.path import lexists
 from pathlib import Path
 from typing import Self
+from unicodedata import normalize
 
 from sayso import Effects, Files, Scope, ToolError
 
@@ -50,10 +51,14 @@ def matcher(glob: str) -> Callable[[Path], bool]:
     from pathspec import GitIgnoreSpec
 
     try:
-        spec = GitIgnoreSpec.from_lines([re.sub(r"^([#!])", r"\\\1", glob.removeprefix("./").lower())])
+        spec = GitIgnoreSpec.from_lines([re.sub(r"^([#!])", r"\\\1", _folded(glob.removeprefix("./")))])
     except (ValueError, re.error):
         raise ToolError(f"{glob} is not a glob such as *.txt or src/**/*.py.") from None
-    return lambda path: spec.match_file(str(path).lower())
+    return lambda path: spec.match_file(_folded(str(path)))
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).lower()
 
 
 def is_glob(text: str) -> bool:

@@ -133,3 +133,11 @@ async def test_base64_goes_both_ways_for_text_and_files(desk):
     assert (desk / "b.bin").read_bytes() == b"\0\xfb\xff\xfe"
     await desk.user.say("/undo")
     assert not (desk / "b.bin").exists()
+
+
+async def test_an_umlaut_saved_as_a_letter_and_an_accent_is_found_and_replaced(desk):
+    desk.put({(name := "Ka\u0308se.txt"): "Ka\u0308se und O\u0308l"})
+    assert await desk.use("find_files", pattern="käse") == name
+    assert (await desk.use("search", pattern="käse")).endswith(":1: Käse und Öl")
+    await desk.use("search_replace", path=name, pattern="Käse", replacement="Brot")
+    assert (desk / name).read_text() == "Brot und O\u0308l"

@@ -82,7 +82,7 @@ async def test_german_is_heard_as_german(listening, model):
     said = await user.say(
         files={"note": speech.spoken("Guten Morgen, wie ist das Wetter in Berlin?", "de")}, voice=True
     )
-    assert {"ist", "das", "berlin"} <= set(transcript(said).split())
+    assert {"guten", "morgen", "berlin"} <= set(transcript(said).split()), said
 
 
 @pytest.mark.full
