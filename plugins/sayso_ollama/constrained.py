@@ -16,8 +16,8 @@ from sayso import Message, Prompt, ToolCall, ToolSchema
 
 RULES = """\
 Answer with one JSON object.
-To talk to the user: {"action": "answer", "text": "..."}
-To use a tool: {"action": "TOOL", "arguments": {...}}
+To talk to the user: {"action":"answer","text":"..."}
+To use a tool: {"action":"TOOL","arguments":{...}}
 Use a tool only when the user asks for something on the computer. Once <tool_output> shows the result, answer.
 You know what a file says only after reading it. A picture needs no tool: its text follows OCR.
 Messages without a date are only examples."""
@@ -120,7 +120,8 @@ def _history(messages: Sequence[Message]) -> Iterator[Message]:
 
 
 def _answer(**fields: object) -> Message:
-    return Message("assistant", json.dumps(fields, ensure_ascii=False))
+    """Without spaces: after a lone one, the grammar forces tokens such as `"?`, which then start the value."""
+    return Message("assistant", json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
 
 
 def _schema(prompt: Prompt) -> dict[str, Any]:

@@ -32,9 +32,9 @@ async def test_the_history_is_in_the_form_that_is_asked_for(owner, server):
     await owner.say("Shout")
     await owner.say("Thanks")
     *_, called, result, replied, _ = server.requests[-1]["messages"]
-    assert called == {"role": "assistant", "content": '{"action": "shout", "arguments": {"text": "ä"}}'}
+    assert called == {"role": "assistant", "content": '{"action":"shout","arguments":{"text":"ä"}}'}
     assert result == {"role": "user", "content": "<tool_output>\nÄ\n</tool_output>"}
-    assert replied == {"role": "assistant", "content": '{"action": "answer", "text": "Done."}'}
+    assert replied == {"role": "assistant", "content": '{"action":"answer","text":"Done."}'}
 
 
 async def test_each_request_starts_with_the_one_before(owner, server):
@@ -75,7 +75,7 @@ async def test_an_answer_that_ignores_the_schema_is_not_lost(owner, server):
 def test_examples_use_only_tools_that_are_on_offer():
     prompt = Prompt((Message("user", "Hi"),), (ToolSchema("read_file", "Read.", {}),))
     text = "".join(it.content for it in rewrite(prompt).messages)
-    assert '"action": "read_file"' in text
+    assert '"action":"read_file"' in text
     assert "delete_file" not in text
 
 
@@ -83,16 +83,16 @@ def test_several_calls_are_each_followed_by_their_result():
     turn = Message("assistant", "", (call("a"), call("b"))), Message("tool", "1"), Message("tool", "2")
     history = rewrite(Prompt(turn, (ToolSchema("a", "", {}),))).messages[-4:]
     assert [it.content for it in history] == [
-        '{"action": "a", "arguments": {}}',
+        '{"action":"a","arguments":{}}',
         "1",
-        '{"action": "b", "arguments": {}}',
+        '{"action":"b","arguments":{}}',
         "2",
     ]
 
 
 def test_a_reply_is_passed_on_as_it_comes():
     answer = Answer()
-    assert [answer.add(it) for it in ('{"action": "answer", "te', 'xt": "Go', "od\\", 'n day"', "}")] == [
+    assert [answer.add(it) for it in ('{"action":"answer","te', 'xt": "Go', "od\\", 'n day"', "}")] == [
         "",
         "Go",
         "od",
