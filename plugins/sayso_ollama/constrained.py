@@ -28,7 +28,7 @@ EXAMPLES: tuple[tuple[Message, ...], ...] = (
         Message("assistant", "Your gate is B7."),
     ),
     (
-        Message("user", "What is in docs/plan.md?"),
+        Message("user", "What does docs/plan.md say?"),
         Message("assistant", "", (ToolCall("read_file", {"path": "docs/plan.md"}),)),
         Message("tool", "<tool_output>\nPaint the fence.\n</tool_output>"),
         Message("assistant", "It says: Paint the fence."),
