@@ -45,6 +45,7 @@ class Scheduler:
         while True:
             self._changed.clear()
             async with self._changing:
+                await self._drop_orphans(host)
                 for job in self.jobs.due(now := time.time()):
                     await self._run(host, job, late=job.due < max(started, now - LATE_AFTER))
             due = self.jobs.next_due()
@@ -54,13 +55,10 @@ class Scheduler:
 
     async def _run(self, host: Host, job: Job, *, late: bool) -> None:
         """The job moves on last. After a crash before that, the keys keep the run from happening twice."""
-        person = host.person(job.address)
-        if not person or person.role == "guest":
-            await self._end_run(job)
-            await self.jobs.remove(job)
-            return
         key, busy = f"{job.conversation}@{job.due}", host.busy(job.address, job.conversation)
-        if not busy:
+        if job.due <= host.restored_at() and job.kind != "reminder":
+            await host.send(key, job.address, say("not_after_restore", id=job.id))
+        elif not busy:
             await host.send(key, job.address, telling.announcement(job, late=late))
             if job.kind != "reminder":
                 task = job.text if job.kind == "task" else ToolCall("shell_exec", {"command": job.text})
@@ -71,6 +69,13 @@ class Scheduler:
             await self.jobs.save(replace(job, due=following, skipping=busy))
         else:
             await self.jobs.remove(job)
+
+    async def _drop_orphans(self, host: Host) -> None:
+        """The jobs of whoever has lost their access, or their tools."""
+        for job in self.jobs.all():
+            if not (person := host.person(job.address)) or person.role == "guest":
+                await self._end_run(job)
+                await self.jobs.remove(job)
 
     async def _follow_person(self, host: Host, job: Job) -> None:
         """The config may have given the person a name or another time zone since the last start."""

@@ -39,6 +39,9 @@ class Host(Protocol):
     def person(self, address: Address) -> Person | None:
         """Who is at an address today; None if they are no longer allowed."""
 
+    def restored_at(self) -> float:
+        """When a backup was last restored; 0 if never. What was due before then may have run already."""
+
     def offer(self, tools: Sequence[Tool]) -> None:
         """Replace the tools that this plugin's services offer. One named like a tool of its hook replaces that."""
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
@@ -16,13 +16,14 @@ from sayso.chat.health import Monitor, back_off
 from sayso.registry import describe
 from sayso.store import Db, Store, conversations, outbox, requests
 from sayso.store.lanes import Lanes
-from sayso.store.outbox import StoredPart
+from sayso.store.outbox import Queued, StoredPart
 from sayso.wording import say
 
 log = logging.getLogger(__name__)
 
 SEND_TIMEOUT = 20
 UPLOAD_TIMEOUT = 300
+SHORT_TEXT = 1500  # Splitting anything longer could keep the event loop busy.
 MOST_CRASHES = 3
 MOST_LATE_FAILURES = 5
 IN_FLIGHT = 0.25
@@ -67,12 +68,19 @@ class Delivery:
             if message.kind == "forget" and isinstance(adapter, Forgetting):
                 await adapter.forget(conversations.get_chat(db, chat).place)
             try:
-                parts, replaces = layout.parts_of(db, adapter, message)
+                parts, replaces = await self._lay_out(adapter, message)
             except Exception:
                 log.exception("%s could not measure a message, so it goes whole", adapter.name)
                 parts, replaces = [message.part], None
             await self._store.write(outbox.lay_out, message, parts, replaces)
         return bool(part or message)
+
+    async def _lay_out(self, adapter: Adapter, message: Queued) -> tuple[Sequence[Part], str | None]:
+        def lay_out() -> tuple[Sequence[Part], str | None]:
+            return layout.parts_of(self._store.db, adapter, message)
+
+        short = len(message.part.text) < SHORT_TEXT and message.kind != "request"
+        return lay_out() if short else await asyncio.to_thread(lay_out)
 
     async def _deliver(self, adapter: Adapter, stored: StoredPart) -> None:
         """Try one part until it is sent, held or given up."""

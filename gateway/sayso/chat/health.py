@@ -63,14 +63,14 @@ class Monitor:
 
     async def supervise(self, health: Health, run: Callable[[], Awaitable[None]]) -> None:
         """Run for ever, restarting with back-off. A real success makes the next restart quick again."""
-        key, pauses = (health.kind, health.name), back_off(0.1, 15)
+        key, pauses = (health.kind, health.name), back_off(0.1, 5)
         self.add(health)
         while True:
             started = time.time()
             error = await self._one_run(health, run)
             now = self._running[key]
             if (now.last_success or 0) >= started and time.time() - started > 1:
-                pauses = back_off(0.1, 15)
+                pauses = back_off(0.1, 5)
             problem = self._text(describe(error))
             if problem != now.problem:
                 _log(f"The {health.kind} {health.name} failed, and is being restarted", error)
@@ -82,8 +82,10 @@ class Monitor:
         if health.kind == "service":
             steady = asyncio.get_running_loop().call_later(STEADY, self.alive, health.name, "service")
         try:
-            await run()
-        except (Exception, SystemExit) as error:
+            await asyncio.create_task(
+                _without_exit(run)
+            )  # Its own task: a TaskGroup inside leaves ours looking cancelled.
+        except Exception as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from error
             return error
@@ -94,6 +96,13 @@ class Monitor:
 
     def _text(self, words: Words) -> str:
         return self._redactor.all(render(words, self._language))[:500]
+
+
+async def _without_exit(run: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await run()
+    except SystemExit as error:  # It would end the whole event loop.
+        raise RuntimeError("it called sys.exit") from error
 
 
 def _log(what: str, error: BaseException) -> None:

@@ -31,6 +31,7 @@ from sayso.store import (
     transcript,
 )
 from sayso.store.conversations import Conversation
+from sayso.store.db import RESTORED_AT
 
 MERGE_WINDOW = 0.1
 HEALTH_REFRESH = 5  # Health changes without an event.
@@ -73,6 +74,9 @@ class PluginHost:
 
     def person(self, address: Address) -> Person | None:
         return self._people.at(self._store.db, address)
+
+    def restored_at(self) -> float:
+        return float(self._store.db.fact(RESTORED_AT) or 0)
 
     def offer(self, tools: Sequence[Tool]) -> None:
         self._toolbox.offer(self._plugin, tools, for_now=True)

@@ -1,5 +1,6 @@
 """Cuts Markdown into parts that each fit, and are each valid on their own. Pure."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,14 @@ def split(text: str, fits: Fits, *, markdown: bool) -> list[str]:
 
 
 def _cut(text: str, fits: Fits) -> tuple[str, str]:
+    """Only a window is parsed, which keeps this linear. Code is the exception: its end has to be found."""
     end = len(first_chunk(text, lambda head: fits(head + _ROOM_TO_CLOSE)))
+    window = len(text) if re.search(r"```|~~~|^(?: {4}|\t)", text[:end], re.MULTILINE) else 2 * end + 200
+    head, rest = _cut_at(text[:window], end, fits)
+    return head, rest + text[window:]
+
+
+def _cut_at(text: str, end: int, fits: Fits) -> tuple[str, str]:
     lines, line = text.split("\n"), text.count("\n", 0, end)
     blocks = [
         it

@@ -2,7 +2,7 @@
 
 import sys
 
-from sayso.cli import audit, classify, image, plan, plugins, run, status
+from sayso.cli import audit, backup, classify, doctor, image, pair, plan, plugins, run, service, setup, status
 from sayso.cli.builder import Builder
 from sayso.registry import Registry
 
@@ -12,7 +12,7 @@ DEFAULT_COMMAND = "chat"
 def main() -> None:
     registry = Registry()
     builder = Builder(registry)
-    for module in run, status, classify, image, plan, audit, plugins:
+    for module in run, setup, pair, status, doctor, classify, image, plan, audit, plugins, service, backup:
         module.add_commands(builder.for_core())
     for it in registry.installed:
         if it.module:

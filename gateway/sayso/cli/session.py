@@ -33,6 +33,7 @@ class CliSession:
         self.registry = registry
         self._named = named is not None
         self._owner = owner
+        self._spoken = "auto"
 
     @cached_property
     def sources(self) -> Sources:
@@ -64,7 +65,11 @@ class CliSession:
 
     @property
     def language(self) -> str:
-        return self.installation.language if "installation" in vars(self) else choose_language("auto")
+        return self.installation.language if "installation" in vars(self) else choose_language(self._spoken)
+
+    def speak(self, language: str) -> None:
+        """The language for a command that has no config to read it from yet."""
+        self._spoken = language
 
     def say(self, words: Words) -> None:
         print(render(words, self.language), flush=True)

@@ -1,6 +1,7 @@
 """Writes settings back without disturbing what a person wrote around them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -11,18 +12,23 @@ from dotenv import set_key
 from sayso.config.sources import read_saved, variable_for
 
 
-def save_values(file: Path, values: Mapping[str, object], *, template: str = "") -> None:
-    """Set keys such as `model.name`. A file that does not exist yet starts as `template`."""
-    document = tomlkit.parse(read_saved(file) or template)
+def save_values(file: Path, values: Mapping[str, object], *, sections: Iterable[str] = ()) -> None:
+    """Set keys such as `model.name`, and add `sections` that are missing. A new file starts with comments."""
+    document = tomlkit.parse(read_saved(file) or (files("sayso.config") / "template.toml").read_text("utf-8"))
+    for section in sections:
+        _table(document, section.split("."))
     for key, value in values.items():
         *tables, name = key.split(".")
-        table: Any = document
-        for depth, inner in enumerate(tables, 1):
-            if inner not in table:
-                table[inner] = tomlkit.table(is_super_table=depth < len(tables))
-            table = table[inner]
-        table[name] = value
+        _table(document, tables)[name] = value
     _replace(file, tomlkit.dumps(document))
+
+
+def _table(table: Any, names: list[str]) -> Any:
+    for depth, name in enumerate(names, 1):
+        if name not in table:
+            table[name] = tomlkit.table(is_super_table=depth < len(names))
+        table = table[name]
+    return table
 
 
 def save_secrets(file: Path, secrets: Mapping[str, str]) -> None:

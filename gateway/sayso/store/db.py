@@ -14,6 +14,8 @@ class Row(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
+RESTORED_AT = "restored at"  # the name of a fact
+
 R = TypeVar("R", bound=Row)
 Topic = Literal["work", "stop", "outbox", "request", "turn"]
 

@@ -1,0 +1,178 @@
+"""Asks for settings, checks each answer at once, and saves it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from pydantic import BaseModel, SecretStr, ValidationError
+
+from sayso.api.errors import ConfigError, SaysoError
+from sayso.api.wording import Words
+from sayso.cli import prompts
+from sayso.cli.session import CliSession
+from sayso.config import Config, Sources
+from sayso.config.saving import save_secrets, save_values
+from sayso.registry import Core, Installed
+from sayso.wording import say
+
+
+@dataclass
+class Sheet:
+    """The config while it is being written. `given` holds the answers from flags."""
+
+    session: CliSession
+    given: Mapping[str, str]
+    interactive: bool
+
+    @property
+    def sources(self) -> Sources:
+        return Sources.read(self.session.config_file)
+
+    def field(self, key: str) -> tuple[type[BaseModel], str]:
+        """The model that has this key, and its name there. Raises `ConfigError`."""
+        section, _, name = key.rpartition(".")
+        models: dict[str, Any] = {"": Config} | {
+            name: it.annotation for name, it in Config.model_fields.items()
+        }
+        models |= {
+            it.manifest.section: it.manifest.settings for it in self.session.registry.installed if it.key
+        }
+        known = [
+            f"{section}.{name}".lstrip(".")
+            for section, it in models.items()
+            for name in getattr(it, "model_fields", ())
+        ]
+        if key not in known:
+            raise ConfigError(self.sources.unknown((key,), known))
+        return models[section], name
+
+    def is_secret(self, key: str) -> bool:
+        model, name = self.field(key)
+        annotation = model.model_fields[name].annotation
+        return SecretStr in (annotation, *get_args(annotation))
+
+    def present(self, key: str) -> str:
+        value = self.given.get(key, self.sources.get(key.split(".")))
+        return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+    def value(self, key: str) -> str:
+        model, name = self.field(key)
+        default = model.model_fields[name].get_default(call_default_factory=True)
+        return self.present(key) or (str(default) if isinstance(default, str | int | float) else "")
+
+    def checked(self, key: str, answer: str) -> object:
+        """The answer as the config file should hold it. Raises `ConfigError`."""
+        model, name = self.field(key)
+        try:
+            value = getattr(
+                model.__pydantic_validator__.validate_assignment(model.model_construct(), name, answer), name
+            )
+        except ValidationError as invalid:
+            own = [
+                it["msg"].removeprefix("Value error, ") for it in invalid.errors() if it["loc"][:1] == (name,)
+            ]
+            if own:
+                raise ConfigError(f"{key}: {own[0]}") from None
+            return answer
+        except AttributeError:  # A rule for the whole section, which is not complete yet.
+            return answer
+        return (
+            list(map(str, value))
+            if isinstance(value, tuple)
+            else value
+            if isinstance(value, int | float)
+            else answer
+        )
+
+    def save(self, answers: Mapping[str, str]) -> None:
+        """Only what has changed is written, so a key that comes from the environment stays there."""
+        sources = self.sources
+        new = {
+            key: self.checked(key, it) for key, it in answers.items() if it and not self._is_default(key, it)
+        }
+        new = {key: it for key, it in new.items() if str(it) != str(sources.get(key.split(".")))}
+        secrets = {key: str(it) for key, it in new.items() if self.is_secret(key)}
+        plain = {
+            key: it
+            for key, it in new.items()
+            if key not in secrets and not self._is_in_secrets_file(sources, key)
+        }
+        sections = [key.rpartition(".")[0] for key in secrets]
+        save_values(sources.file, plain, sections=sections)
+        if hidden := {key: answers[key] for key in new if key not in plain}:
+            save_secrets(sources.secrets_file, hidden)
+
+    def _is_default(self, key: str, answer: str) -> bool:
+        """A default that was only confirmed stays unwritten, so that `sayso model` may still choose."""
+        return not self.present(key) and answer == self.value(key)
+
+    def _is_in_secrets_file(self, sources: Sources, key: str) -> bool:
+        return sources.origins.get(tuple(key.split(".")), "").startswith(str(sources.secrets_file))
+
+
+class Questions:
+    """Implements `Interview`. A section is saved only once it is complete, so giving up leaves a config that loads."""
+
+    def __init__(self, sheet: Sheet, plugin: Installed | None = None) -> None:
+        self.answers: dict[str, str] = {}
+        self._sheet = sheet
+        self._prefix = f"{plugin.manifest.section}." if plugin and plugin.key else ""
+
+    @property
+    def core(self) -> Core:
+        sources = self._sheet.sources
+        for key, answer in {**self._sheet.given, **self.answers}.items():
+            if answer and key.startswith("model."):
+                sources = sources.with_value(tuple(key.split(".")), answer, key)
+        return Core.of(sources.config())
+
+    async def ask(
+        self,
+        key: str,
+        question: Words,
+        *,
+        default: str = "",
+        check: Callable[[str], Awaitable[object]] | None = None,
+    ) -> str:
+        sheet, full = self._sheet, self._full(key)
+        model, name = sheet.field(full)
+        answer = sheet.present(full) or default or sheet.value(full)
+        asking = sheet.interactive and full not in sheet.given
+        while True:
+            typed = (
+                await prompts.ask(sheet.session, question, answer, secret=sheet.is_secret(full))
+                if asking
+                else answer
+            )
+            try:
+                if not typed and model.model_fields[name].is_required():
+                    raise ConfigError(say("setup_needs", key=full))
+                if typed:
+                    sheet.checked(full, typed)
+                if typed and check:
+                    await check(typed)
+            except SaysoError as error:
+                if not asking:
+                    raise
+                sheet.session.complain(error.reason)
+                if not await prompts.confirm(sheet.session, say("setup_try_again"), default=True):
+                    raise Skipped from None
+            else:
+                self.answers[full] = typed
+                return typed
+
+    def value(self, key: str) -> str:
+        return self.answers.get(self._full(key)) or self._sheet.value(self._full(key))
+
+    def tell(self, words: Words) -> None:
+        self._sheet.session.say(words)
+
+    def show_qr(self, data: str) -> None:
+        prompts.show_qr(data)
+
+    def _full(self, key: str) -> str:
+        return key if "." in key else self._prefix + key
+
+
+class Skipped(Exception):
+    """The person gave up on this part."""
