@@ -19,11 +19,10 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def sayso(*arguments, stdin="", **options):
+def sayso(*arguments, stdin="", timeout=120, **options):
     """Run a command to its end."""
-    return subprocess.run(
-        [SAYSO, *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=120, **options
-    )
+    command = [SAYSO, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout, **options)
 
 
 class Installed:

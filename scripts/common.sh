@@ -1,0 +1,130 @@
+# Shared by the scripts beside it. Source it; it changes to the checkout and sets ROOT.
+# shellcheck shell=bash
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TOOLS=$ROOT/.cache/tools
+USER_BIN=$HOME/.local/bin
+cd "$ROOT" || exit
+PATH=$PATH:$USER_BIN
+
+step() { printf '\033[1m==> %s\033[0m\n' "$*" >&2; }
+[[ -t 2 ]] || step() { printf '==> %s\n' "$*" >&2; }
+warn() { printf 'Warning: %s\n' "$*" >&2; }
+fail() {
+    printf 'Error: %s\n' "$*" >&2
+    exit 1
+}
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+package_manager() {
+    local candidate
+    for candidate in apt-get dnf pacman brew; do
+        have $candidate && echo $candidate && return
+    done
+    return 0
+}
+
+# What this system calls the packages for a need. Nothing where it needs none.
+packages_for() {
+    case $(package_manager):$1 in
+    apt-get:ocr) echo tesseract-ocr tesseract-ocr-eng tesseract-ocr-deu ;;
+    dnf:ocr) echo tesseract tesseract-langpack-eng tesseract-langpack-deu ;;
+    pacman:ocr) echo tesseract tesseract-data-eng tesseract-data-deu ;;
+    brew:ocr) echo tesseract tesseract-lang ;;
+    apt-get:exiftool) echo libimage-exiftool-perl ;;
+    dnf:exiftool) echo perl-Image-ExifTool ;;
+    pacman:exiftool) echo perl-image-exiftool ;;
+    apt-get:fonts) echo fonts-dejavu-core ;;
+    dnf:fonts) echo dejavu-sans-fonts dejavu-sans-mono-fonts dejavu-serif-fonts ;;
+    pacman:fonts) echo ttf-dejavu ;;
+    brew:fonts) echo font-dejavu ;;
+    apt-get:ps) echo procps ;;
+    apt-get:ip) echo iproute2 ;;
+    *:bwrap) echo bubblewrap ;;
+    *) echo "$1" ;;
+    esac
+}
+
+is_met() {
+    case $1 in
+    ocr) have tesseract && [[ $(tesseract --list-langs 2>&1 | grep -cxE 'eng|deu') == 2 ]] ;;
+    bwrap | ip) [[ $(uname) != Linux ]] || have "$1" ;;
+    fonts) [[ -n $(find /usr/share/fonts "$HOME/Library/Fonts" -name 'DejaVuSerif.ttf' 2>/dev/null) ]] ;;
+    *) have "$1" ;;
+    esac
+}
+
+missing_packages() {
+    local need
+    for need in "$@"; do
+        is_met "$need" || packages_for "$need"
+    done | xargs
+}
+
+install_packages() {
+    (($#)) || return 0
+    step "Installing $*"
+    case $(package_manager) in
+    apt-get)
+        as_root apt-get update -qq </dev/null
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" </dev/null
+        ;;
+    dnf) as_root dnf install -y "$@" </dev/null ;;
+    pacman) as_root pacman -S --needed --noconfirm "$@" </dev/null ;;
+    brew) brew install "$@" </dev/null ;;
+    *) return 1 ;;
+    esac >&2
+}
+
+# Sets UV. uv makes the environment, and fetches a newer Python where the system's is too old.
+find_uv() {
+    UV=$(command -v uv || echo "$TOOLS/bin/uv")
+    [[ -x $UV ]] && return
+    step "Installing uv into $TOOLS"
+    python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --target "$TOOLS" uv </dev/null >&2 && return
+    have curl || install_packages curl ca-certificates
+    curl -fsSL https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=$TOOLS/bin sh >&2
+    [[ -x $UV ]] || fail "uv could not be installed. Install it yourself, then run this again."
+}
+
+# is_current ENV WHAT...: whether ENV was last made from the same project files and arguments.
+environment_stamp() { { echo "$ROOT $*" && cat pyproject.toml config/constraints.txt; } | cksum; }
+is_current() { [[ -x $1/bin/python && $(cat "$1/stamp" 2>/dev/null) == "$(environment_stamp "$@")" ]]; }
+
+# make_environment ENV WHAT...: WHAT goes to `uv pip install`. What is there already stays.
+make_environment() {
+    is_current "$@" && return
+    find_uv
+    step "Installing Sayso into $1"
+    [[ -x $1/bin/python ]] || "$UV" venv --quiet --clear --seed --python '>=3.11' "$1" </dev/null >&2
+    "$UV" pip install --python "$1/bin/python" --compile-bytecode --constraint config/constraints.txt "${@:2}" </dev/null 2>&1 |
+        { grep -v '^ [-+~] ' >&2 || true; }
+    environment_stamp "$@" >"$1/stamp"
+}
+
+# Ollama's own installer sets up a GPU. Where it cannot be reached, conda-forge has a build for the CPU.
+install_ollama() {
+    step "Installing Ollama"
+    local installer
+    if have brew; then
+        brew install ollama </dev/null >&2
+    elif have curl && installer=$(curl -fsSL --max-time 20 https://ollama.com/install.sh 2>/dev/null); then
+        sh -c "$installer" </dev/null >&2
+    else
+        install_from_conda ollama 'ollama=*=cpu*'
+    fi
+}
+
+# install_from_conda PROGRAM SPEC
+install_from_conda() {
+    local conda
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    [[ -x $TOOLS/$1/bin/$1 ]] || "$conda" create --yes --quiet --prefix "$TOOLS/$1" --channel conda-forge "$2" </dev/null >&2
+    mkdir -p "$TOOLS/bin"
+    ln -sf "$TOOLS/$1/bin/$1" "$TOOLS/bin/$1"
+}
+PATH=$PATH:$TOOLS/bin
