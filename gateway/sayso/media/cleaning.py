@@ -1,4 +1,4 @@
-"""Redraws a level picture as black writing on white, without shadows, bubbles, rules, bar codes or the table beneath."""
+"""Redraws a level picture as black writing on white, without shadows, bubbles, rules or bar codes."""
 
 import cv2
 import numpy as np
