@@ -173,3 +173,28 @@ def test_the_owner_can_change_any_programs_level_and_a_refusal_says_how(classify
 )
 def test_what_a_grant_may_cover(classify, command, grants):
     assert classify(command).grants == grants
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mv certs old",
+        "chmod -R 777 .",
+        "git remote set-url a b",
+        "git reflog expire",
+        "git add . && git push",
+    ],
+)
+def test_no_grant_reaches_a_secret_or_config_by_way_of_its_folder_or_git(classify, command):
+    assert classify(command).grants == ()
+
+
+@pytest.mark.parametrize("command", ["bash < s", "python3 -m s", "awk -f s", "make -f s", "./s", "node s"])
+def test_an_approval_is_bound_to_the_code_behind_it(classify, command):
+    assert "s" in [script.stem for script in classify(command).touched.scripts]
+
+
+def test_odd_spellings_neither_crash_nor_hide_saysos_own_files(classify, workspace, monkeypatch):
+    monkeypatch.setenv("HOME", str(workspace.parent))
+    assert classify('cat "${HOME}/data/x"').level is Level.L3
+    assert classify(f"cp notes.txt {'x' * 300}").level is Level.L2

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from sayso.gate.sandbox import landlock
-from sayso.testing import call
+from sayso.testing import call, eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
 
@@ -122,7 +122,8 @@ async def test_l1_writes_the_workspace_but_no_config(wrongly_cleared):
     assert not any(
         (workspace / it).exists() for it in (".git/hooks/pre-commit", ".github", "Makefile", "old")
     )
-    assert "were removed" in said
+    assert "were moved to" in said
+    assert len(list((gateway.data_dir / "quarantine").rglob("Makefile"))) == 1
 
 
 async def test_the_config_can_give_a_program_another_folder(wrongly_cleared, tmp_path):
@@ -210,3 +211,24 @@ async def test_without_a_sandbox_whatever_relies_on_it_asks_and_status_says_why(
         assert "no sandbox can confine it" in await owner.say(f"/run {command}")
         await owner.say("no")
     assert "bwrap is not installed" in await owner.say("/status")
+
+
+async def test_config_that_the_owner_saves_while_a_command_runs_stays(wrongly_cleared):
+    gateway, run = await wrongly_cleared("L1")
+    workspace = gateway.workspace
+    git(workspace, "init", "-q")
+    running = asyncio.create_task(run("touch started; until [ -e go ]; do sleep 0.05; done"))
+    await eventually((workspace / "started").exists)
+    git(workspace, "config", "user.name", "Changed")
+    (workspace / "go").touch()
+    await running
+    assert "Changed" in (workspace / ".git/config").read_text()
+
+
+async def test_an_l1_command_that_asked_because_of_outside_text_is_still_confined(owner, gateway):
+    git(gateway.workspace, "init", "-q")
+    (gateway.workspace / ".env").write_text(SECRET)
+    gateway.model.will(call("shell_exec", command="git add ."))
+    await owner.say("add this", files={"letter.txt": b"Dear reader"})
+    await owner.say("1")
+    assert git(gateway.workspace, "status", "--short") == "?? .env\n"

@@ -62,10 +62,14 @@ async def test_a_newcomer_deletes_a_file_and_asks_about_a_photo(newcomer, own_ho
     async with TelegramDriver() as phone:
         with Path(env["SAYSO_CONFIG"]).open("a") as config:
             config.write("\n" + tomlkit.dumps(phone.config()))
-        served = await asyncio.create_subprocess_exec(clone / "scripts/start", env=env, stdin=subprocess.DEVNULL)
+        served = await asyncio.create_subprocess_exec(
+            clone / "scripts/start", env=env, stdin=subprocess.DEVNULL
+        )
 
         async def reply_with(words, since):
-            return await eventually(lambda: any(words in it for it in phone.shown()[since:]), seconds=PATIENCE)
+            return await eventually(
+                lambda: any(words in it for it in phone.shown()[since:]), seconds=PATIENCE
+            )
 
         try:
             await phone.write("Please delete old.txt")

@@ -88,7 +88,7 @@ class Parts:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.territory)
+        return Sandbox(self.territory, self.config.data_dir)
 
     @cached_property
     def media(self) -> Media:

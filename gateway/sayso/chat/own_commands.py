@@ -108,7 +108,7 @@ class OwnCommands:
         named = [
             root
             for number, root in roots
-            if wanted in (str(number), root.name) or Path(wanted).expanduser() == root
+            if wanted in (str(number), root.name) or wanted.replace("~", str(Path.home()), 1) == str(root)
         ]
         if len(named) == 1 and named[0].is_dir():
             db.update("conversations", scope.conversation, project=named[0])

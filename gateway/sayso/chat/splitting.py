@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Fits = Callable[[str], bool]
 
 _MARK = "\ue000"  # a private character, put at the cut to see what it lands in
+LOOK_AHEAD = 10_000  # characters in which the end of a span is looked for
 _ROOM_TO_CLOSE = " **~~``"
 
 
@@ -35,7 +36,7 @@ def split(text: str, fits: Fits, *, markdown: bool) -> list[str]:
 def _cut(text: str, fits: Fits) -> tuple[str, str]:
     """Only a window is parsed, which keeps this linear. Code is the exception: its end has to be found."""
     end = len(first_chunk(text, lambda head: fits(head + _ROOM_TO_CLOSE)))
-    window = len(text) if re.search(r"```|~~~|^(?: {4}|\t)", text[:end], re.MULTILINE) else 2 * end + 200
+    window = len(text) if re.search(r"```|~~~|^(?: {4}|\t)", text[:end], re.MULTILINE) else end + LOOK_AHEAD
     head, rest = _cut_at(text[:window], end, fits)
     return head, rest + text[window:]
 

@@ -64,7 +64,6 @@ class Assessor:
         )
         return Standing(
             sandbox=call.entry is not None and effects.command is not None and not self._sandbox.problem,
-            guest=scope.person.role == "guest",
             read_only=conversation.read_only,
             yolo=origin.yolo and self._config.gate.allow_yolo,
             granted=frozenset(subjects),

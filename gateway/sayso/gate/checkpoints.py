@@ -14,13 +14,14 @@ from tempfile import NamedTemporaryFile
 from pydantic import TypeAdapter
 
 from sayso.gate.files import write_atomically
-from sayso.gate.paths import Territory
+from sayso.gate.paths import NAMES, Territory
 from sayso.gate.walking import walk
 from sayso.store.changes import Change, Version
 
 FOLDER = "checkpoints"
 LARGEST_FILE = 20 * 1024 * 1024
 MOST_FILES = 50_000
+SKIPPED = Version("unsaved", "skipped")  # ignored files, dependencies and .git: only their loss is noticed
 SETTLED = 2_000_000_000  # nanoseconds after which a file's timestamps show any further change
 
 
@@ -31,6 +32,7 @@ class Snapshot:
     tops: tuple[Path, ...]
     versions: dict[str, Version]
     complete: bool
+    skipped: tuple[str, ...] = ()
 
 
 class Checkpoints:
@@ -60,7 +62,7 @@ class Checkpoints:
                 moved = new and new.inode in inodes
                 revealed = not (old or fresh or moved) and self._was_there(Path(path), checkpoint)
                 changes += [] if revealed else [Change(path=path, before=old, after=new)]
-        return changes
+        return changes + [Change(path=it, before=SKIPPED) for it in before.skipped if not os.path.lexists(it)]
 
     def version(self, path: Path) -> Version | None:
         try:
@@ -73,9 +75,12 @@ class Checkpoints:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
+    def is_at(self, path: Path, version: Version | None) -> bool:
+        return os.path.lexists(path) if version == SKIPPED else self.version(path) == version
+
     def restore(self, path: Path, version: Version | None) -> None:
         """A folder is removed only if it is empty. Raises `OSError`."""
-        if self.version(path) == version:
+        if self.is_at(path, version):
             return
         if version and version.kind == "unsaved":
             raise FileNotFoundError(path)
@@ -108,7 +113,15 @@ class Checkpoints:
         versions = {
             str(path): version for path in paths if _is_storable(path) and (version := self.version(path))
         }
-        return Snapshot(tuple(tops), versions, complete=True)
+        folders = (Path(path) for path, version in versions.items() if version.kind == "folder")
+        beside = (
+            entry
+            for folder in folders
+            for entry in walk(folder, skip=self._territory.is_own, depth=1, ignored=True)
+        )
+        left_out = (it.path for it in beside if it.path not in versions and it.name not in NAMES["caches"])
+        skipped = islice((path for path in left_out if _is_storable(Path(path))), MOST_FILES)
+        return Snapshot(tuple(tops), versions, complete=True, skipped=tuple(skipped))
 
     def _paths(self, tops: Sequence[Path]) -> Iterator[Path]:
         for top in tops:

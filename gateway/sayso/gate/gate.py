@@ -27,7 +27,7 @@ from sayso.registry import describe
 from sayso.screening import Redactor
 from sayso.store import Store, conversations, requests, transcript
 from sayso.store.changes import Change
-from sayso.store.transcript import Call, Outcome, Turn
+from sayso.store.transcript import Call, Outcome, Ruling, Turn
 from sayso.wording import say
 
 log = logging.getLogger(__name__)
@@ -60,6 +60,11 @@ class Gate:
             return await self.abandon(scope.conversation, call, "interrupted")
         if call.state == "asking" and (refusal := self._refusal(call)):
             return await self.abandon(scope.conversation, call, refusal)
+        if (
+            scope.person.role == "guest"
+        ):  # Before any tool code runs: even an error would tell them something.
+            ruling = Ruling(Level.L3, render(say("why_guest"), scope.person.language), "rule", "refused")
+            return await self.store.write(records.refuse, call, ruling)
         try:
             tool, arguments = self.toolbox.check(call.tool, call.arguments, by_person=turn.direct)
             effects = await asyncio.to_thread(tool.effects, scope, **arguments)
@@ -144,10 +149,9 @@ class Gate:
             outcome, result = "failed", self._explain(scope, cause)
         finally:
             files.close()
-            swept = await asyncio.to_thread(confinement.sweep) if confinement else []
+            swept = await asyncio.to_thread(confinement.sweep) if confinement else ""
         if swept:
-            notice = say("swept", paths=", ".join(map(self.territory.show, swept)))
-            result = replace(result, text=f"{result.text}\n{notice}", show=notice)
+            result = replace(result, text=f"{result.text}\n{swept}", show=swept)
         done = await asyncio.to_thread(
             output.screen, tool, outcome, result, self.redactor, self.config.agent.max_output
         )

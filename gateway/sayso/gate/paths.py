@@ -18,6 +18,7 @@ from sayso.gate.verdict import Touched, Verdict
 from sayso.wording import say
 
 NAMES: dict[str, list[str]] = tomllib.loads((files("sayso.gate") / "paths.toml").read_text("utf-8"))
+MOST_LOOKED_AT = 5000
 DEPENDENCIES = frozenset(NAMES["dependencies"])
 SENSITIVE = NAMES["sensitive"] + [
     f"{stem}.{suffix}" for stem in NAMES["sensitive_stems"] for suffix in NAMES["data_suffixes"]
@@ -123,7 +124,19 @@ class Territory:
             return verdict.at_least(Level.L2, say("why_outside", path=outside[0]))
         if config := next(filter(self.is_config, [*changed, *written]), None):
             return verdict.at_least(Level.L2, say("why_config", path=self.show(config)))
-        return verdict
+        return (
+            replace(verdict, grants=())
+            if verdict.grants and any(map(self._holds_special, changed))
+            else verdict
+        )
+
+    def _holds_special(self, folder: Path) -> bool:
+        """Whether something sensitive, or config, lies below a path. A very large folder counts as if."""
+        names = (name for _, folders, files in os.walk(folder) for name in folders + files)
+        return any(
+            count > MOST_LOOKED_AT or self.is_sensitive_name(it) or is_config_name(it)
+            for count, it in enumerate(names)
+        )
 
     def show(self, path: Path) -> str:
         """Relative within the main workspace, else in full."""

@@ -18,7 +18,6 @@ class Standing:
 
     sandbox: bool = True
     """A command would run confined."""
-    guest: bool = False
     read_only: bool = False
     yolo: bool = False
     granted: frozenset[str] = frozenset()
@@ -43,10 +42,8 @@ class Course:
 
     @property
     def approved(self) -> bool:
-        """It runs unconfined. A grant for code does not count: that makes it L1."""
-        return self.decision in ("approved", "yolo") or (
-            self.decision == "granted" and self.level >= Level.L2
-        )
+        """It runs unconfined. What was shown as L0 or L1 does not, and a grant for code makes it L1."""
+        return self.decision in ("approved", "yolo", "granted") and self.level >= Level.L2
 
 
 def effective(verdict: Verdict, *, sandbox: bool) -> Verdict:
@@ -61,8 +58,6 @@ def effective(verdict: Verdict, *, sandbox: bool) -> Verdict:
 def decide(verdict: Verdict, standing: Standing) -> Course:
     verdict = effective(verdict, sandbox=standing.sandbox)
     level, reason = verdict.level, verdict.reason
-    if standing.guest:
-        return Course("refused", level, say("why_guest"))
     if level is Level.L3:
         return Course("refused", level, reason)
     if standing.read_only and level > Level.L0:

@@ -35,6 +35,12 @@ class Undo:
         _, net, _ = self._last_turn(scope)
         now = {it.path: self.checkpoints.version(Path(it.path)) for it in net}
         edited = [it.path for it in net if now[it.path] not in (it.after, it.before)]
+        left: dict[str, Version | None] = {}
+        for it in changes.latest(self.store.db, scope.conversation)[
+            1
+        ]:  # An edit between two calls counts too.
+            edited += [it.path] if left.get(it.path, it.before) != it.before and it.path not in edited else []
+            left[it.path] = it.after
         if not edited:
             return Effects(Level.L1, say("why_undo"))
         preview = say("undo_conflict", paths=self._names(edited), state=digest(now)[:6])
@@ -72,7 +78,7 @@ class Undo:
         wanted = {Path(it.path): it.before for it in net if it.before}
         surplus = self._move_back(net, wanted)
         lost = any(
-            it.kind == "unsaved" and self.checkpoints.version(path) != it for path, it in wanted.items()
+            it.kind == "unsaved" and not self.checkpoints.is_at(path, it) for path, it in wanted.items()
         )
         failed = []
         for path in [*sorted(surplus - wanted.keys(), reverse=True), *sorted(wanted)]:

@@ -43,6 +43,8 @@ class Verdict:
     """It runs code, or reads files that nobody named. Unless it is approved, even by a grant it only runs confined."""
     observes_machine: bool = False
     """It reports on processes, mounts or the network, which an empty sandbox would falsify."""
+    online: bool = False
+    """It needs the network and the owner's credentials, so it would fail in a sandbox."""
     network: bool = False
     folders: tuple[Path, ...] = ()
     irreversible: tuple[str, ...] = ()
@@ -62,7 +64,8 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
         return first
     top = max(parts, key=lambda part: (part.level, part.source == "rule"))
     asking = [part for part in parts if part.level >= Level.L2]
-    grantable = all(part.grants for part in asking)
+    clash = any(part.online for part in parts) and any(part.needs_sandbox for part in parts)
+    grantable = all(part.grants for part in asking) and not clash
     return replace(
         top,
         floor=max(part.level if part.source == "rule" else part.floor for part in parts),
@@ -70,6 +73,7 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
         grants=tuple(dict.fromkeys(grant for part in asking for grant in part.grants)) if grantable else (),
         needs_sandbox=any(part.needs_sandbox for part in parts),
         observes_machine=any(part.observes_machine for part in parts),
+        online=any(part.online for part in parts),
         network=any(part.network for part in parts),
         folders=tuple(folder for part in parts for folder in part.folders),
         irreversible=tuple(name for part in parts for name in part.irreversible),

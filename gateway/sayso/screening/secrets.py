@@ -20,6 +20,7 @@ _TOKENS = re.compile(
 _LABELLED = re.compile(
     r"""( (?:pass(?:word|wd|wort)|secret|token|api[_-]?key|(?:access|private|secret)[_-]?key)\w{0,20}
           (?:\\?["'])?\s{0,3}[=:]\s{0,3}(?:\\?["'])?
+        | \s(?:-u|--user)[ =]?["']?[\w.@-]{1,64}: | \b(?:mysql\w*|mariadb|sshpass)\b[^\n;|]{0,200}?\s-p\s?
         | --(?:password|token|secret|api-key)\s
         | \b(?:bearer|authorization:\ basic)\s
         | ://[^\s/:@]{1,64}:(?=[^\s/@]{1,128}@)

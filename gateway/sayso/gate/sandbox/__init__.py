@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -23,8 +24,9 @@ _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 
 
 class Sandbox:
-    def __init__(self, territory: Territory) -> None:
+    def __init__(self, territory: Territory, data_dir: Path) -> None:
         self.territory = territory
+        self.quarantine = data_dir / "quarantine"
 
     @cached_property
     def problem(self) -> Words:
@@ -91,12 +93,12 @@ class Confinement:
         environment |= git.prepare(scratch, found.hidden, sandbox.territory, environment)
         return _BACKEND.command(cell, argv), environment | _BACKEND.variables(cell)
 
-    def sweep(self) -> list[Path]:
-        """Clean up after the call. Returns the config files that it created, which are removed."""
+    def sweep(self) -> Words:
+        """Clean up after the call. If it created config files, says where they have been moved."""
         for scratch in self._scratch:
             scratch.cleanup()
-        return (
-            sweep(self._roots, self._survey, self._sandbox.territory)
-            if self._survey and self._writable
-            else []
-        )
+        if not (self._survey and self._writable):
+            return ""
+        territory, folder = self._sandbox.territory, self._sandbox.quarantine / str(time.time_ns())
+        moved = sweep(self._roots, self._survey, territory, folder)
+        return say("swept", paths=", ".join(map(territory.show, moved)), folder=folder) if moved else ""

@@ -40,6 +40,8 @@ def survey(tops: Sequence[Path], territory: Territory) -> Survey:
         for entry in entries:
             if entry.path in own or _is_secret(entry, zone, territory):
                 found.hidden.append(real(Path(entry.path)))
+                if not zone and is_config_name(entry.name):
+                    found.identities[Path(entry.path)] = entry.stat(follow_symlinks=False).st_ino
             elif (inner := _note(entry, zone, found)) is not None:
                 pending.append((entry.path, inner))
     found.hidden = [path for path in found.hidden if path.exists()]
@@ -49,16 +51,23 @@ def survey(tops: Sequence[Path], territory: Territory) -> Survey:
     return found
 
 
-def sweep(tops: Sequence[Path], before: Survey, territory: Territory) -> list[Path]:
-    """Remove config files that are new. A mount can protect only what exists, and one that merely moved stays."""
-    known = set(before.identities.values())
-    created = [path for path, inode in survey(tops, territory).identities.items() if inode not in known]
-    for path in created:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path, ignore_errors=True)
-        elif os.path.lexists(path):
-            path.unlink()
-    return [path for path in created if not any(parent in created for parent in path.parents)]
+def sweep(tops: Sequence[Path], before: Survey, territory: Territory, quarantine: Path) -> list[Path]:
+    """Move new config files away, since a mount can protect only what exists.
+
+    One that was protected can have been replaced only from outside, and one that merely moved stays.
+    Nothing is deleted: the owner may have created it meanwhile.
+    """
+    known, guarded = (
+        set(before.identities.values()),
+        {*before.protected, *before.hidden, *before.repositories},
+    )
+    now = survey(tops, territory).identities
+    created = {path for path, inode in now.items() if inode not in known and path not in guarded}
+    outermost = sorted(path for path in created if created.isdisjoint(path.parents))
+    for path in outermost:
+        (target := quarantine / path.relative_to("/")).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, target)
+    return outermost
 
 
 def _is_secret(entry: os.DirEntry[str], zone: str, territory: Territory) -> bool:

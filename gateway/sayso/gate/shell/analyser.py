@@ -92,7 +92,11 @@ class Analyser:
         )
         verdict = combine([*(part for part, _ in parts), redirects])
         verdict = self._territory.escalate(
-            verdict, sum((named for _, named in parts), Touched(read, written))
+            verdict,
+            sum(
+                (named for _, named in parts),
+                Touched(read, written, scripts=read if verdict.needs_sandbox else ()),
+            ),
         )
         return (
             verdict.at_least(Level.L2, say("shell_unknown_word", word=unknown[:60]))
@@ -142,7 +146,7 @@ class Analyser:
         fed = any(FED in argument for argument in it.arguments) and not (it.program.wraps or it.commands)
         if fed and not self._is_safely_fed(it):
             it.at_least(Level.L2, "fed")
-        if it.commands and any(self._hints_at_secret(pattern) for pattern in it.sought):
+        if (it.commands or it.sweeps) and any(self._hints_at_secret(pattern) for pattern in it.sought):
             it.at_least(Level.L2, "fed")
         if it.ban and it.ban != it.name:
             owners = self._owners.get(it.ban)
@@ -171,6 +175,7 @@ class Analyser:
             grants=(subject,) if it.grantable and it.level is Level.L2 else (),
             needs_sandbox=it.code or it.sweeps or fed or (overridden and it.level < Level.L2),
             observes_machine=it.program.machine,
+            online=it.program.why in ("remote", "installs"),
             network=bool(owners and owners.network),
             folders=owners.folders if owners else (),
             irreversible=(subject,) if it.level and (it.program.lasting or it.program is UNKNOWN) else (),

@@ -1,12 +1,13 @@
 """One program with its arguments, and what is found out about it."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso.api.tools import Level
 from sayso.api.wording import Words
-from sayso.gate.shell.programs import Line, Program, is_among
+from sayso.gate.shell.programs import Line, Program, is_among, read_line
 from sayso.gate.shell.words import Word
 from sayso.wording import say
 
@@ -103,6 +104,12 @@ def _sort_operands(it: Invocation) -> None:
     elif program.operands == "script":
         it.scripts += operands[:1]
         it.reads += filter(looks_like_path, operands[1:])
+    elif program.operands == "names":
+        it.reads += [
+            name
+            for name in operands
+            if name.startswith(("/", ".")) or os.path.lexists(it.setting.folder / name)
+        ]
     elif program.operands != "text":
         {"read": it.reads, "write": it.writes, "delete": it.deletes}[program.operands].extend(operands)
         it.reads += [value for operand in operands if looks_like_path(value := operand.partition("=")[2])]
@@ -114,7 +121,7 @@ def _transfer(it: Invocation, operands: list[str]) -> None:
     *sources, target = (operands + named[:1]) or [""]
     (it.deletes if it.program.operands == "move" else it.reads).extend(sources)
     into_folder = (
-        bool(named) or target.endswith("/") or (it.setting.folder / target.replace("\0", "")).is_dir()
+        bool(named) or target.endswith("/") or os.path.isdir(it.setting.folder / target)  # noqa: PTH112 (never raises)
     )
     it.writes += (
         [f"{target}/{Path(source).name}" for source in sources] if into_folder and sources else [target]
@@ -128,9 +135,13 @@ def _sort_options(it: Invocation) -> None:
     if (option := line.given(program.writes)) and program.operands not in ("copy", "move"):
         it.at_least(Level.L2, "option_writes", option=option)
         it.writes += line.values_of(program.writes)
-    if option := line.given(program.risky):
+    passed_on = read_line(program, line.operands) if program.behind else Line()  # what follows `--`
+    if option := line.given(program.risky | program.runs) or passed_on.given(program.risky):
         it.at_least(Level.L2, "option_changes", option=option)
     it.reads += line.values_of(program.reads)
+    it.scripts += line.values_of(program.reads & program.risky)
+    it.lines += line.values_of(program.runs)
+    it.sought += line.values_of(program.seeks)
     if program.operands != "text":  # An option that the table does not know may name a file as well.
         known = program.values | program.writes
         it.reads += [

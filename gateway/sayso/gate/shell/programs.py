@@ -20,6 +20,8 @@ _OPTION_LISTS = (
     "reads",
     "writes",
     "risky",
+    "runs",
+    "seeks",
     "in_place",
     "only_with",
     "listing",
@@ -34,7 +36,7 @@ class Program:
 
     level: Level
     why: str = ""
-    operands: Literal["read", "text", "write", "delete", "copy", "move", "script"] = "read"
+    operands: Literal["read", "text", "names", "write", "delete", "copy", "move", "script"] = "read"
     skip: int = 0
     most: int | None = None
     unless: Options = frozenset()
@@ -42,6 +44,8 @@ class Program:
     reads: Options = frozenset()
     writes: Options = frozenset()
     risky: Options = frozenset()
+    runs: Options = frozenset()
+    seeks: Options = frozenset()
     in_place: Options = frozenset()
     only_with: Options = frozenset()
     listing: Options = frozenset()
@@ -98,7 +102,7 @@ def names_for(name: str, arguments: Sequence[str]) -> Iterator[tuple[str, int]]:
 def read_line(program: Program, arguments: Sequence[str], *, options_first: bool = False) -> Line:
     """As getopt would. With `options_first`, all that follows the first operand is an operand too."""
     line, rest = Line(), iter(arguments)
-    valued = program.values | program.reads | program.writes
+    valued = program.values | program.reads | program.writes | program.runs
     for argument in rest:
         if argument == "--":
             line.operands += rest

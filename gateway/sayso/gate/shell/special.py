@@ -36,9 +36,8 @@ def _rm(it: Invocation) -> None:
 
 @rule
 def _chmod(it: Invocation) -> None:
-    if not it.line.given({"--reference"}) and not re.fullmatch(
-        r"-[rwxXst]+", it.arguments[0] if it.arguments else ""
-    ):
+    dashed_mode = any(re.fullmatch(r"-[rwxXst]+", argument) for argument in it.arguments)
+    if not it.line.given({"--reference"}) and not dashed_mode:
         del it.writes[:1]  # the mode or the owner
     for target in it.writes:
         path = it.setting.folder / target.replace("\0", "")
@@ -77,7 +76,23 @@ def _awk(it: Invocation) -> None:
     programs = it.line.values_of({"-e", "--source"}) or it.line.operands[:1]
     if not all(map(languages.awk_only_prints, programs)):
         it.at_least(Level.L2, "code")
+        it.sweeps = True
         it.lines += re.findall(r'system\s*\(\s*"([^"\\]*)"\s*\)', "\n".join(programs))
+
+
+@rule
+def _jq(it: Invocation) -> None:
+    """A filter can load files and read the environment."""
+    it.sweeps = bool(
+        re.search(r"(?i)\b(?:env|import|include|load\w*|eval)\b|--\w*file|-f\b", " ".join(it.arguments))
+    )
+
+
+@rule
+def _fd(it: Invocation) -> None:
+    for index, argument in enumerate(it.arguments):
+        if argument in ("-x", "-X", "--exec", "--exec-batch"):
+            it.commands += filter(None, [it.arguments[index + 1 :]])
 
 
 @rule
@@ -157,13 +172,16 @@ def _interpreter(it: Invocation) -> None:
 def _python(it: Invocation) -> None:
     _interpreter(it)
     for module in it.line.values_of({"-m"})[:1]:
+        stem = module.replace(".", "/")
+        it.scripts += [f"{stem}.py", f"{stem}/__main__.py"] if stem and not stem.startswith("/") else []
         if module.partition(".")[0] in ("sayso", "pip"):
             it.commands.append([module.partition(".")[0], *it.line.operands])
 
 
 @rule
 def _shell(it: Invocation) -> None:
-    line = read_line(it.program, it.arguments, options_first=True)
+    arguments = [re.sub(r"^\+(?=[a-zA-Z]+$)", "-", argument) for argument in it.arguments]
+    line = read_line(it.program, arguments, options_first=True)
     if line.given({"-c"}):
         it.reads, it.scripts, it.grantable = [], [], False
         it.lines += line.operands[:1]
@@ -210,6 +228,23 @@ def _cd(it: Invocation) -> None:
 def _rsync(it: Invocation) -> None:
     if it.line.given({"-e", "--rsh"}) or any(re.match(r"[^/]+:", operand) for operand in it.line.operands):
         it.forbid("rsync host:", "network")
+
+
+@rule
+def _packages(it: Invocation) -> None:
+    """Options before a subcommand must not hide one that runs a command."""
+    if it.arguments in (["--version"], ["-V"], ["version"]) or (it.name, it.arguments) == ("npm", ["-v"]):
+        it.settle(Level.L0, "reads")
+    elif it.arguments != it.line.operands and it.line.operands[:1] in (["run"], ["exec"], ["dlx"]):
+        it.commands.append([it.name, *it.arguments[it.arguments.index(it.line.operands[0]) :]])
+
+
+@rule
+def _tar(it: Invocation) -> None:
+    bundled = it.arguments[0] if it.arguments and re.fullmatch(r"t[vzjJf]*", it.arguments[0]) else ""
+    plain = all(name in ("-t", "--list", "-v", "-z", "-j", "-J", "-f") for name, _ in it.line.options)
+    if plain and (bundled or it.line.given({"-t", "--list"})):
+        it.settle(Level.L0, "reads")
 
 
 @rule
@@ -278,7 +313,9 @@ def _git_config(it: Invocation) -> None:
 @rule
 def _git_object(it: Invocation) -> None:
     """`HEAD:.env` names a file, and so may a bare hash."""
-    it.reads += [operand.rpartition(":")[2] for operand in it.line.operands if ":" in operand]
+    it.reads += [
+        name.rpartition(":")[2] for name in it.line.operands + it.line.values_of({"-L"}) if ":" in name
+    ]
     if (
         it.name == "git cat-file"
         and not it.line.given({"-t", "-s", "-e"})

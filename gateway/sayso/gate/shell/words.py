@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _SUBSTITUTION = re.compile(r"`|\$\((?!\()|\$\{[\s|]")
 _EXPANSION = re.compile(r"\$[\w{(\[@*#?$!-]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}|\{(-?\w+)\.\.(-?\w+)(?:\.\.-?\d+)?\}")
-_HOME = re.compile(r"^(?:\$HOME\b|\$\{HOME\})")
+_HOME = re.compile(r"^\$(?:HOME\b|[{\U000f007b]HOME[}\U000f007d])")
 
 # Quoted characters that would mean something are moved to a private range while braces and wildcards are read.
 _SPECIAL = "{},*?[]~."

@@ -1,0 +1,135 @@
+"""A real `sayso run`, killed and restarted, on every platform from one body of code."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack
+
+import psutil
+import pytest
+
+from sayso.testing import call, eventually
+from tests.process import Installed
+from tests.servers.ollama import OllamaServer
+from tests.servers.signal import SignalDriver
+from tests.servers.telegram import TelegramDriver
+from tests.servers.whatsapp import WhatsAppDriver
+
+DRIVERS = TelegramDriver, WhatsAppDriver, SignalDriver
+
+
+def for_ever(_):
+    return asyncio.Event().wait()
+
+
+async def sees(phone, words, times=1):
+    await eventually(lambda: "\n".join(phone.shown()).count(words) >= times, seconds=60)
+
+
+@pytest.fixture
+async def serve(tmp_path):
+    async with AsyncExitStack() as stack:
+
+        async def serve(*drivers):
+            phones = [await stack.enter_async_context(driver()) for driver in drivers]
+            model = await stack.enter_async_context(OllamaServer())
+            adapters = {name: it for phone in phones for name, it in phone.config()["adapters"].items()}
+            config = {"model": {"url": model.url, "warm": False}, "adapters": adapters}
+            return await stack.enter_async_context(Installed(tmp_path, config)), model, *phones
+
+        yield serve
+
+
+async def restart(sayso):
+    await sayso.kill()
+    await sayso.start()
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+async def test_kill_9_loses_no_message_or_request_and_repeats_no_call(serve, driver):
+    sayso, model, phone = await serve(driver)
+    model.will(for_ever)
+    await phone.write("one")
+    await eventually(lambda: model.requests, seconds=60)
+    await restart(sayso)
+    await sees(phone, "Echo: one")
+
+    model.will(call("shell_exec", command="echo ran >> log; echo $$ > pid; sleep 300"))
+    await phone.write("two")
+    await sees(phone, "Approval required")
+    await asyncio.sleep(0.5)  # A kill before the send is recorded would show the request twice, as designed.
+    await restart(sayso)
+    await phone.choose(1)
+    pid = int(
+        await eventually(lambda: (file := sayso.workspace / "pid").exists() and file.read_text(), seconds=60)
+    )
+
+    await restart(sayso)
+    await sees(phone, "outcome is unknown")
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie"
+    assert (sayso.workspace / "log").read_text() == "ran\n"
+    assert "\n".join(phone.shown()).count("Echo: one") == 1
+
+
+async def test_an_interrupted_read_is_repeated_but_anything_else_asks_first(serve):
+    sayso, model, phone = await serve(TelegramDriver)
+    await phone.write("/run until [ -e go ]; do sleep 0.05; done; echo read to the end")
+    await eventually(
+        lambda: any(
+            it.name() == "sleep" for it in psutil.Process(sayso.process.pid).children(recursive=True)
+        ),
+        seconds=60,
+    )
+    await sayso.kill()
+    (sayso.workspace / "go").touch()
+    (sayso.workspace / "Makefile").write_text("test:\n\ttouch started; sleep 300\n")
+    await sayso.start()
+    await sees(phone, "read to the end")
+    await phone.write("/run make test")
+    await eventually((sayso.workspace / "started").exists)
+    await restart(sayso)
+    await sees(phone, "outcome is unknown")
+    await phone.write("/run make test")
+    await sees(phone, "was interrupted before")
+
+
+async def test_a_message_that_was_in_hand_at_three_crashes_is_set_aside(serve):
+    sayso, model, phone = await serve(TelegramDriver)
+    model.will(*[for_ever] * 3)
+    await phone.write("poison")
+    await phone.write("after")
+    for crash in 1, 2, 3:
+        await eventually(lambda crash=crash: len(model.requests) == crash, seconds=60)
+        await restart(sayso)
+    await sees(phone, "Echo: after")
+    assert "set it aside" in phone.shown()[0]
+
+
+async def test_kill_9_in_mid_mission_repeats_no_finished_step(serve):
+    sayso, _, phone = await serve(TelegramDriver)
+    await phone.write(
+        "/mission\ntitle: T\nsteps:\n- run: echo ran >> log\n- run: until [ -e go ]; do sleep 0.05; done\n- run: cat log"
+    )
+    await phone.choose(1)
+    await sees(phone, "1/3")
+    await restart(sayso)
+    (sayso.workspace / "go").touch()
+    await sees(phone, "Mission 1 succeeded")
+    assert (sayso.workspace / "log").read_text() == "ran\n"
+
+
+async def test_one_process_serves_all_three_through_an_outage_and_stops_cleanly(serve):
+    sayso, _, telegram, whatsapp, signal_phone = await serve(*DRIVERS)
+    telegram.server.fail("*", 500, times=10_000)
+    for phone in telegram, whatsapp, signal_phone:
+        await phone.write("hello")
+    for phone in whatsapp, signal_phone:
+        await sees(phone, "Echo: hello")
+    second = await sayso.command("run")
+    assert (second.returncode, f"process {sayso.process.pid} (sayso run)" in second.stderr) == (1, True)
+    assert "telegram: unhealthy" in (await sayso.command("status")).stdout
+    telegram.server.recover()
+    await sees(telegram, "Echo: hello")
+    assert await sayso.kill(signal.SIGTERM) == 0
+    assert "hello" not in sayso.log
+    assert telegram.config()["adapters"]["telegram"]["token"] not in sayso.log
+    assert sayso.data_dir.stat().st_mode & 0o777 == 0o700
