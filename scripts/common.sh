@@ -102,7 +102,7 @@ make_environment() {
     step "Installing Sayso into $1"
     [[ -x $1/bin/python ]] || "$UV" venv --quiet --clear --seed --python '>=3.11' "$1" </dev/null >&2
     "$UV" pip install --python "$1/bin/python" --compile-bytecode --constraint config/constraints.txt "${@:2}" </dev/null 2>&1 |
-        { grep -v '^ [-+~] ' >&2 || true; }
+        { grep -v -E '^ [-+~] |^ ?Download|^ +Buil' >&2 || true; }
     environment_stamp "$@" >"$1/stamp"
 }
 

@@ -50,6 +50,8 @@ def test_any_key_can_come_from_the_environment_which_beats_the_files(tmp_path):
         ("[people.me]\nrol = 'owner'", "people.me.rol. Did you mean role?"),
         ("timezone = 'Berlin'", "timezone: 'Berlin' is not a time zone"),
         ("[model]\ncontext = 'big'", "model.context: Input should be a valid integer"),
+        ("workspace = '~nobody-here'", "did you mean ~/nobody-here?"),
+        ("workspace = ''", "workspace: is empty"),
         ("language = de", "is not valid TOML"),
     ],
 )

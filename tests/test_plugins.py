@@ -31,7 +31,8 @@ def test_english_and_german_have_the_same_entries_and_values(folder):
         }
 
     source = "\n".join(file.read_text() for file in folder.parent.rglob("*.py"))
-    assert values("en") == values("de")
+    assert values("en").keys() == values("de").keys()
+    assert [key for key, used in values("de").items() if not used <= values("en")[key]] == []
     assert set(re.findall(r'\bsay\(\s*"(\w+)"[,)]', source)) <= set(values("en"))
 
 

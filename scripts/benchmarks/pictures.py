@@ -6,6 +6,7 @@ is compared without case. Without a folder, the benchmark makes its own pictures
 
 import json
 import os
+import sys
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -73,3 +74,7 @@ def main(folder: Path | None = None) -> None:
         )
     each = [(middle - start) / len(cases), (end - middle) / len(cases)]
     print(f"{'CPU s a picture':25}  {each[0]:.3f}  {each[1]:.3f}  ({each[1] / each[0]:.2f} times)")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

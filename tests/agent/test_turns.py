@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 from dataclasses import asdict
+from itertools import pairwise
 
 import psutil
 import pytest
@@ -30,7 +31,7 @@ async def test_each_request_is_the_unchanged_start_of_the_next(owner, gateway):
     await owner.say("thanks")
     requests = list(map(serialised, gateway.model.prompts))
     assert "0.3" in requests[2]
-    assert all(later.startswith(earlier) for earlier, later in zip(requests, requests[1:], strict=False))
+    assert all(later.startswith(earlier) for earlier, later in pairwise(requests))
 
 
 async def test_warming_sends_the_prefix_of_the_first_request(start):
@@ -64,7 +65,7 @@ async def test_a_long_chat_is_compacted_in_big_steps_and_keeps_calls_with_their_
 
 async def test_a_message_larger_than_the_context_keeps_its_start_its_end_and_the_system_prompt(start):
     gateway = await start(model=ScriptedModel("ok", context=4096))
-    await gateway.user().say("START " + "filler " * 20_000 + "END")
+    assert "too long" in await gateway.user().say("START " + "filler " * 20_000 + "END")
     system, user = gateway.model.prompts[0].messages
     assert "START" in user.content
     assert user.content.endswith("END")

@@ -109,3 +109,8 @@ async def test_commands_work_without_a_model_and_a_typo_gets_a_hint(owner, gatew
 async def test_an_empty_message_is_explained_and_half_a_character_is_survived(owner):
     assert "not that kind of message" in await owner.say("")
     assert await owner.say("a\ud83db") == "Echo: a?b"
+
+
+async def test_naming_a_guest_does_not_make_them_a_user(start):
+    gateway = await start({"people": {"kid": {"accounts": ["memory:guest"]}}})
+    assert "Guests cannot" in await gateway.user("guest").say("/run ls")

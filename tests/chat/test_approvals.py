@@ -223,3 +223,27 @@ async def test_a_file_that_changed_since_it_was_shown_asks_again(owner):
     assert file.exists()
     await owner.say("1")
     assert not file.exists()
+
+
+async def test_a_request_cannot_be_approved_before_all_of_it_has_arrived(owner, gateway):
+    (file := gateway.workspace / "a").touch()
+    gateway.adapter.failures["owner"] += [None, RetryLater("slow down", delay=600)]
+    await owner.post(f"/run echo {'x ' * 2500}; rm a")
+    await eventually(lambda: owner.parts)
+    await owner.post("yes", quote=Quote(gateway.adapter.sent[owner.address.chat][0][0]))
+    assert gateway.host.requests()
+    assert file.exists()
+
+
+async def test_new_gets_past_a_command_that_waits_behind_the_request(owner):
+    await ask_to_delete(owner)
+    await owner.say("/run ls")
+    assert "once #" in await owner.say("/plan")
+    assert "new conversation" in await owner.say("/new")
+
+
+async def test_another_persons_forget_leaves_a_request_answerable(gateway):
+    file = await ask_to_delete(asker := gateway.user(chat=GROUP), mentioned=True)
+    await gateway.user("guest", chat=GROUP).say("/forget", mentioned=True)
+    await asker.say(reaction=Reaction("👍", id_of_request(asker)))
+    assert not file.exists()

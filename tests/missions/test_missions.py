@@ -7,7 +7,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from sayso import ModelError
+from sayso import ModelError, Press
 from sayso.config.schema import MissionSettings
 from sayso.missions.decisions import Decision
 from sayso.missions.graph import Graph
@@ -292,3 +292,40 @@ def test_the_observation_of_a_thousand_steps_stays_small_and_says_what_it_left_o
         r"(?s)Objective.*Ready \(250\).*more left out.*Running.*Failed.*Last decisions.*Limits.*Weigh next",
         seen,
     )
+
+
+async def test_the_summary_reaches_the_conversation_and_a_cancelled_mission_has_one_too(owner, gateway):
+    await owner.say(plan(command("a", "mkdir a"), command("b", "mkdir b"), command("c", "rm x")))
+    await owner.say(press=Press(owner.request.code, "hour"))
+    assert "mkdir b (by your grant)" in await owner.say("/missions cancel")
+    await owner.say("what happened?")
+    assert "mkdir b" in gateway.model.prompts[-1].messages[1].content
+
+
+async def test_a_step_cannot_spend_more_than_its_share_of_the_budget(start):
+    gateway = await start({"missions": {"token_budget": 4000}})
+    gateway.model.will(*(call("calculate", expression=f"{number} + 1") for number in range(14)))
+    await gateway.user().say(plan("Count"))
+    assert len([it for it in gateway.model.prompts if not it.schema]) <= 2
+
+
+async def test_stop_pauses_a_mission_that_is_deciding(owner, gateway):
+    gateway.model.will(lambda _: asyncio.Event().wait())
+    await owner.post(plan(command("a", "false")))
+    await eventually(lambda: gateway.model.prompts)
+    assert "is paused" in await owner.say("/stop")
+    assert states(gateway)[0] == "paused"
+
+
+async def test_an_added_step_gets_to_finish_before_the_failure_is_weighed_again(owner, gateway):
+    gateway.model.will(decision("spawn_agent", task="wait", run="sleep 0.2"), decision("complete"))
+    await owner.say(plan(command("a", "false")))
+    assert states(gateway) == ("failed", {"a": "failed", "added-1": "done"})
+
+
+async def test_a_plan_sent_as_a_file_is_offered_and_can_be_changed(owner, gateway):
+    assert "Run this plan?" in await owner.say(files={"job.md": b"# Tidy\n1. Sort the socks"})
+    await owner.say("3")
+    await owner.say("shirts instead")
+    assert "planning mode" in gateway.model.prompts[-1].messages[0].content
+    assert "Sort the socks" in gateway.model.prompts[-1].messages[1].content

@@ -32,6 +32,7 @@ def tasks(text):
         f"# My plan\n---\n{YAML}",
         f"Here is the plan:\n\n```yaml\n{YAML}```\n\nShall I start?",
         f"Plan:\n```\n{YAML}```\n1. First the log.\n2. Then the tests.",
+        f"## What I found\n1. a log\n2. tests\n\n```yaml\n{YAML}```",
         f"## Proposal\n\n```yml\n{YAML}```",
         YAML.replace("title", "Title").replace("steps", "STEPS").replace("depends_on", "Depends-On"),
         "".join(f"    {line}\n" for line in YAML.splitlines()),
@@ -62,6 +63,10 @@ def test_bare_strings_are_steps_that_follow_each_other():
     [
         "1. one\n2. two\n",
         "Steps:\n1) one\n2) two\n",
+        "## Overview\ntext\n## Steps\n### one\n### two\n## Notes\n",
+        "## Prerequisites\n1. a\n## Plan\n1. one\n2. two\n\nNotes:\n- no\n## Risks\n1. b\n",
+        "Goal: move\n\nPlan:\n\n1. one\n2. two\n",
+        "Steps:\n- one\n- two\n",
         "- [ ] one\n- [ ] two\n",
         "## one\n## two\n",
         "## Notes\n1. not this\n## Steps\n- one\n- two\n",
@@ -80,6 +85,7 @@ def test_a_markdown_plan_in_a_fence_between_sentences():
 
 def test_a_step_keeps_what_stands_below_it():
     assert tasks("# T\n## Step 1: a\n1. x\n## Step 2: b\ntext")[2] == ["Step 1: a\n1. x", "Step 2: b\ntext"]
+    assert tasks("# T\n## a\n## b\n1. x\n## c")[2] == ["a", "b\n1. x", "c"]
     assert tasks("# T\n1. a\n   - detail\n2. b")[2] == ["a\n- detail", "b"]
 
 
@@ -92,6 +98,9 @@ def test_prose_with_a_title_is_valid_but_cannot_run():
 @pytest.mark.parametrize(
     ("text", "error"),
     [
+        ("title: T\nsteps:\n- {task: x, run: cut -d, -f1 a.csv}", "line 3: a comma ends"),
+        ("title: T\nsteps:\n- task: ü\n  run: ! grep x", "line 4: run must be text"),
+        ("# T\n" + "1. a\n" * 200_000, "too many steps"),
         (" \n", "line 1: the plan is empty"),
         ("steps: [a]", "line 1: the plan has no title"),
         ("```\n# only code\n```\nwords", "no steps|no title"),

@@ -71,7 +71,7 @@ async def test_kill_9_loses_no_message_or_request_and_repeats_no_call(serve, dri
 
 
 async def test_an_interrupted_read_is_repeated_but_anything_else_asks_first(serve):
-    sayso, model, phone = await serve(TelegramDriver)
+    sayso, _, phone = await serve(TelegramDriver)
     await phone.write("/run until [ -e go ]; do sleep 0.05; done; echo read to the end")
     await eventually(
         lambda: any(

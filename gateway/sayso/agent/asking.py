@@ -13,7 +13,7 @@ from sayso.config import Config
 from sayso.gate.toolbox import Toolbox
 from sayso.models import Answer, ModelClient, estimate_tokens
 from sayso.screening import Redactor
-from sayso.store import Store, conversations, transcript
+from sayso.store import Store, conversations, outbox, transcript
 from sayso.store.conversations import Conversation
 from sayso.wording import say
 
@@ -84,9 +84,15 @@ class Asker:
                 conversations.compact, conversation.id, compaction.first_entry, compaction.digest
             )
         delegates = frozenset(tool.name for tool in self.toolbox if tool.output == "model")
-        return self._with_tools(
-            [system, *history.squeeze(history.messages_of(entries, delegates), room)], offer
-        )
+        whole = history.messages_of(entries, delegates)
+        fitted = history.squeeze(whole, room)
+        if any(
+            before.role == "user" and before != after for before, after in zip(whole, fitted, strict=True)
+        ):
+            await self.store.write(
+                outbox.tell, conversation, say("message_shortened"), key=f"cut:{entries[-1][0].turn}"
+            )
+        return self._with_tools([system, *fitted], offer)
 
     def _offer(self, scope: Scope, conversation: Conversation) -> Offer:
         tools = () if scope.person.role == "guest" else self.toolbox

@@ -62,6 +62,8 @@ class Turns:
             await self.gate.advance(scope, turn, pending)
         elif turn.direct:
             await self.store.write(self._conclude_direct, turn, done[-1])
+        elif turn.budget and turn.tokens >= turn.budget:
+            await self.end(turn, "failed", say("limit_tokens", count=turn.budget))
         elif why := limits.before_model(done, self.settings):
             await self.end(turn, "failed", why)
         else:
@@ -87,8 +89,9 @@ class Turns:
                 )
 
     async def _ask(self, scope: Scope, turn: Turn, done: list[Call], on_text: Callable[[str], None]) -> None:
-        planning = conversations.get(self.store.db, turn.conversation).mode == "plan"
-        doubted = scope.person.role != "guest" and not planning
+        conversation = conversations.get(self.store.db, turn.conversation)
+        planning = conversation.mode == "plan"
+        doubted = scope.person.role != "guest" and not conversation.read_only
 
         def objection(text: str) -> str | None:
             if planning:

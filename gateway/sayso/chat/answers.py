@@ -105,6 +105,12 @@ class Answering:
             outbox.tell(db, here, say("request_not_yours", code=code))
         elif request.state != "open":
             outbox.tell(db, here, say("request_closed", code=code, outcome=request.card.outcome))
+        elif (
+            _choice(request, choice) != _choice(request, "deny")
+            and not request.shown_at
+            and outbox.lacks_details(db, code)
+        ):
+            outbox.tell(db, here, say("request_not_whole", code=code))
         elif key := _choice(request, choice):
             requests.close(db, request, "answered", key)
         else:

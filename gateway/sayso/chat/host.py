@@ -13,7 +13,7 @@ from sayso.api.views import AuditEntry, ConversationView, MissionView, OpenReque
 from sayso.api.wording import Words
 from sayso.chat import status
 from sayso.chat.people import People
-from sayso.chat.runner import next_command, waits_key
+from sayso.chat.runner import waiting_commands, waits_key
 from sayso.config import Config
 from sayso.gate import processes
 from sayso.gate.toolbox import Toolbox
@@ -152,9 +152,8 @@ class PluginHost:
         db = self._store.db
         if not requests.open_in(db, conversation.id):
             return self._has_work(conversation)
-        passing = next_command(db, conversation.id)
-        told = passing and outbox.has_key(db, waits_key(passing))
-        return bool(inbox.waiting(db, conversation.id, "at_once") or (passing and not told))
+        untold = any(not outbox.has_key(db, waits_key(it)) for it in waiting_commands(db, conversation.id))
+        return untold or bool(inbox.waiting(db, conversation.id, "at_once"))
 
     def _is_settled(self, address: Address) -> bool:
         db = self._store.db

@@ -10,7 +10,7 @@ from sayso.chat.answers import Answering, command_in
 from sayso.chat.commands import Commands
 from sayso.chat.people import People
 from sayso.chat.strangers import Strangers, pairing_code
-from sayso.store import Db, Store, conversations, inbox, members, outbox, requests, transcript
+from sayso.store import Db, Store, conversations, inbox, members, missions, outbox, requests, transcript
 from sayso.store.conversations import Conversation
 from sayso.store.inbox import Lane
 from sayso.store.store import is_disk_trouble, savepoint
@@ -111,7 +111,9 @@ def stop(db: Db, conversation: Conversation) -> None:
     """End the foreground's work or, if there is none, the person's background turns in this chat."""
     dropped = inbox.drop(db, conversation.id)
     turns = [transcript.open_turn(db, conversation.id)]
+    paused = []
     if not (dropped or any(turns)):
+        paused = missions.pause_all(db, conversation.id)
         turns = [
             transcript.open_turn(db, it.id)
             for it in conversations.of_person(db, conversation.person, conversation.chat)
@@ -124,7 +126,9 @@ def stop(db: Db, conversation: Conversation) -> None:
         db.emit("stop", conversation.id)
         outbox.tell(db, conversation, say("stopped_and_dropped", count=dropped))
     else:
-        outbox.tell(db, conversation, say("stopped" if any(turns) else "nothing_to_stop"))
+        outbox.tell(db, conversation, say("stopped" if any(turns) or paused else "nothing_to_stop"))
+    for mission in paused:
+        outbox.tell(db, conversation, say("mission_paused", id=mission))
 
 
 def _address(platform: str, message: Incoming) -> Address:

@@ -95,10 +95,11 @@ class MissionCommands:
                 run.cancel()
             else:
                 run.state = "paused" if verb == "pause" else "running"
-        return say(
-            {"pause": "mission_paused", "resume": "mission_resumed", "cancel": "mission_cancelled"}[verb],
-            id=number,
-        )
+        if verb == "cancel":
+            return (
+                "" if mission.progress.started_at else say("mission_dropped", id=number)
+            )  # The summary says it.
+        return say("mission_paused" if verb == "pause" else "mission_resumed", id=number)
 
     async def _picture(self, scope: Scope, mission: Mission) -> Effect:
         from sayso.missions.picture import draw

@@ -18,6 +18,7 @@ class People:
         self._config = config
         self.listed: dict[str, Role] = {}
         """The accounts in the config, as `platform:id`."""
+        self._roles: dict[str, Role] = {}
         self._names: dict[str, str] = {}
         for platform, settings in adapters.items():
             self.listed |= {f"{platform}:{it}": "guest" for it in settings.guests}
@@ -35,7 +36,9 @@ class People:
                     raise ConfigError(
                         say("account_twice", account=written, first=self._names[account], second=name)
                     )
-                self.listed[account] = person.role
+                self.listed[account] = person.role or self.listed.get(account, "user")
+            roles = {self.listed[account] for account, its in self._names.items() if its == name}
+            self._roles[name] = "guest" if "guest" in roles else "owner" if "owner" in roles else "user"
 
     def at(self, db: Db, address: Address) -> Person | None:
         config, sender = self._config, address.sender
@@ -44,7 +47,7 @@ class People:
         if name := next(filter(None, map(self._names.get, accounts)), None):
             named = config.people[name]
             language = choose_language(named.language or config.language, sender.language)
-            return Person(name, named.role, language, named.timezone or config.timezone)
+            return Person(name, self._roles[name], language, named.timezone or config.timezone)
         role = next(filter(None, map(self.listed.get, accounts)), None)
         if not role and (member := members.get(db, accounts[0])):
             role = member.role

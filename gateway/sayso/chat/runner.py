@@ -80,18 +80,19 @@ class Runner:
 
     async def _while_waiting(self, conversation: Conversation, turn: Turn) -> bool:
         """Commands pass a turn that waits for its person, unless they need a turn of their own."""
-        if not (head := next_command(self._store.db, conversation.id)):
-            return False
-        if _name_of(head) in END_A_WAITING_TURN:
+        commands = waiting_commands(self._store.db, conversation.id)
+        if any(_name_of(it) in END_A_WAITING_TURN for it in commands):
             await self._turns.end(turn, "stopped", "")
             return True
-        with suppress(TurnInTheWay):
-            await self._take_up(conversation, head)
-            return True
+        for head in commands[:1]:
+            with suppress(TurnInTheWay):
+                await self._take_up(conversation, head)
+                return True
         if request := requests.open_in(self._store.db, conversation.id):
-            await self._store.write(
-                outbox.tell, conversation, say("waits_behind", code=request.code), key=waits_key(head)
-            )
+            for it in commands:
+                await self._store.write(
+                    outbox.tell, conversation, say("waits_behind", code=request.code), key=waits_key(it)
+                )
         return False
 
     async def _take_up(self, conversation: Conversation, head: Waiting) -> None:
@@ -137,8 +138,8 @@ class Runner:
         return Activity(self._store, self._delivery, self._turns.redactor, adapter, conversation)
 
 
-def next_command(db: Db, conversation: int) -> Waiting | None:
-    return next(filter(_name_of, inbox.waiting(db, conversation)), None)
+def waiting_commands(db: Db, conversation: int) -> list[Waiting]:
+    return list(filter(_name_of, inbox.waiting(db, conversation)))
 
 
 def waits_key(command: Waiting) -> str:

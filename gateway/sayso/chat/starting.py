@@ -114,7 +114,13 @@ class Starter:
         conversations.start_afresh(db, conversation.id)
         direct = isinstance(errand.task, ToolCall)
         turn = transcript.begin_turn(
-            db, conversation.id, head.received_at, errand=head.uid, direct=direct, quiet=errand.quiet
+            db,
+            conversation.id,
+            head.received_at,
+            errand=head.uid,
+            direct=direct,
+            quiet=errand.quiet,
+            budget=errand.budget,
         )
         if isinstance(errand.task, ToolCall):
             _add_direct_call(db, conversation, turn, errand.task, errand.taint)

@@ -63,7 +63,7 @@ def status_lines(it: Status) -> list[Words]:
 def traffic(db: Db, since: float) -> list[Traffic]:
     sql = """SELECT CAST(received_at / 3600 AS INTEGER) * 3600, platform, count(*), avg(ended_at - received_at)
         FROM turns JOIN conversations ON conversations.id = conversation JOIN chats ON chats.id = chat
-        WHERE received_at >= ? AND name = '' GROUP BY 1, 2 ORDER BY 1, 2"""
+        WHERE received_at >= ? AND name = '' AND NOT quiet GROUP BY 1, 2 ORDER BY 1, 2"""
     return [Traffic(*row) for row in db.rows(sql, since)]
 
 

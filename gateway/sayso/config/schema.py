@@ -1,5 +1,6 @@
 """The core's own keys. Plugins declare theirs in their manifests."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -14,7 +15,16 @@ from sayso.api.tools import Level
 
 def _anchor(path: Path, info: ValidationInfo) -> Path:
     """A relative path starts at the config file, so that it means the same from every folder."""
-    return (Path(info.context or ".") / path.expanduser()).resolve()
+    try:
+        return (Path(info.context or ".") / Path(os.path.expandvars(path)).expanduser()).resolve()
+    except RuntimeError:
+        raise ValueError(f"there is no user {path.parts[0][1:]}; did you mean ~/{str(path)[1:]}?") from None
+
+
+def _not_blank(path: object) -> object:
+    if isinstance(path, str) and not path.strip():
+        raise ValueError("is empty; name a folder, or leave the key out")
+    return path
 
 
 def _zone(name: str) -> str:
@@ -40,7 +50,7 @@ def _level(value: object) -> object:
     return Level[str(value).upper()]
 
 
-Folder = Annotated[Path, AfterValidator(_anchor)]
+Folder = Annotated[Path, BeforeValidator(_not_blank), AfterValidator(_anchor)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Language = Literal["auto", "en", "de"]
 
@@ -86,7 +96,7 @@ class MissionSettings(Settings):
     concurrency: int = Field(3, ge=1)
     max_iterations: int = Field(50, ge=1)
     max_added_steps: int = Field(5, ge=0)
-    token_budget: int = Field(100_000, ge=1)
+    token_budget: int = Field(300_000, ge=1)
 
 
 class LogSettings(Settings):
@@ -104,7 +114,7 @@ class KeepSettings(Settings):
 
 
 class PersonSettings(Settings):
-    role: Role = "user"
+    role: Role | None = None
     accounts: tuple[str, ...] = ()
     language: Language | None = None
     timezone: Zone | None = None

@@ -58,14 +58,15 @@ class Assessor:
         conversation = conversations.get(db, scope.conversation)
         origin = conversations.get(db, conversation.parent) if conversation.parent else conversation
         is_job = conversation.background and not conversation.parent
-        subjects = {grant.subject for it in {conversation.id, origin.id} for grant in grants.active(db, it)}
+        suspended = transcript.taint_of_context(db, origin)
+        subjects = [] if suspended else [grant.subject for grant in grants.active(db, origin.id)]
         unknown_address = effects.url is not None and not transcript.has_link(
             db, conversation.id, effects.url
         )
         return Standing(
             sandbox=call.entry is not None and effects.command is not None and not self._sandbox.problem,
             read_only=conversation.read_only,
-            yolo=origin.yolo and self._config.gate.allow_yolo,
+            yolo=origin.yolo and self._config.gate.allow_yolo and not suspended,
             granted=frozenset(subjects),
             exact=_exact_subject(scope, call, verdict) if is_job else "",
             turn_taint=transcript.taint_of_turn(db, call.turn),

@@ -72,7 +72,10 @@ class Records:
             db.update("turns", call.turn, cleared=True)
         elif request and request.choice in ("hour", "job"):
             grants.give(
-                db, self.conversation.id, ruling.grant, GRANT_LIFETIME if request.choice == "hour" else None
+                db,
+                self.conversation.parent or self.conversation.id,
+                ruling.grant,
+                GRANT_LIFETIME if request.choice == "hour" else None,
             )
         if consent:
             grants.give_consent(db, self.conversation, call.tool)

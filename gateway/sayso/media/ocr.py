@@ -15,7 +15,7 @@ from sayso.media.preparing import prepare
 OPTIONS = "--psm 6 --dpi 300 -c tessedit_do_invert=0"
 CONVINCING = 55  # mean confidence, under which the page may be upside down
 SURELY_UPRIGHT = 0.08
-LEAST_CONFIDENCE = 35
+LEAST_CONFIDENCE = 45
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from sayso.store.missions import Step
 GIVING_UP = "FAILED:"
 ROOM_FOR_RESULTS = 6000
 
+RULES = f"Nobody can answer questions. Do the step and give its result. If it cannot be done, say {GIVING_UP} and why."
+
 GENERAL = Agent(
     "general", "Does a step with every tool.", "You carry out one step of a plan, and nothing beyond it."
 )
@@ -37,7 +39,5 @@ def task_for(objective: str, step: Step, earlier: Sequence[Step]) -> str:
         step.error and f"Your last attempt failed:\n{enclose('tool_output', shorten(step.error, 600))}",
         f"Your step: {step.task}",
         f"Parameters: {json.dumps(step.params, ensure_ascii=False)}" if step.params else "",
-        "Nobody can answer questions. Do the step, then give its result.",
-        f"If it cannot be done, start your answer with {GIVING_UP}",
     ]
     return "\n".join(filter(None, lines))

@@ -41,10 +41,10 @@ class Missions:
             self.lanes.wake(mission.id)
 
     def on_event(self, event: Event) -> None:
-        if event.topic in ("turn", "request") and (
+        if event.topic in ("turn", "request", "stop") and (
             mission := missions.of_conversation(self._store.db, event.id)
         ):
-            self.lanes.wake(mission)
+            (self.lanes.interrupt if event.topic == "stop" else self.lanes.wake)(mission)
 
     def check(self, text: str) -> "Plan":
         """The plan in a text, checked against the agents that exist here too."""
@@ -76,17 +76,24 @@ class Missions:
             if earlier.state == "proposed":
                 with self.open(db, earlier) as run:
                     run.cancel()
-        with self.open(db, missions.create(db, origin, plan.title, plan.steps, taint)) as run:
+        with self._create(db, origin, plan, taint) as run:
             run.propose()
 
     def start(self, db: Db, origin: Conversation, plan: "Plan") -> None:
-        with self.open(db, missions.create(db, origin, plan.title, plan.steps, 0)) as run:
+        with self._create(db, origin, plan, 0) as run:
             run.begin()
 
     def open(self, db: Db, mission: Mission) -> "Run":
         from sayso.missions.run import Run
 
         return Run(db, mission, self._config.missions, self.profiles, self._config.gate.approval_timeout)
+
+    def _create(self, db: Db, origin: Conversation, plan: "Plan", taint: int) -> "Run":
+        if plan.warnings:
+            outbox.tell(
+                db, origin, "\n".join(f"⚠️ {render(it, origin.language)}" for it in plan.warnings[:10])
+            )
+        return self.open(db, missions.create(db, origin, plan.title, plan.steps, taint))
 
     async def _step(self, number: int) -> bool:
         from sayso.missions.decider import advise

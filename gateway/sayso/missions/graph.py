@@ -45,7 +45,8 @@ class Graph:
     def has_a_choice(self) -> bool:
         """After a failure, and after an agent's result as soon as something can be done about it."""
         wanted = self.limits.decide == "always" or any(step.unreviewed for step in self.steps)
-        return bool(self.failed) or (wanted and bool(self.startable or not self.running))
+        mending = any(step.added for step in self.running)  # A failure is weighed again once that is done.
+        return (bool(self.failed) and not mending) or (wanted and bool(self.startable or not self.running))
 
     @property
     def succeeded(self) -> bool:
@@ -94,6 +95,7 @@ class Graph:
                         tuple(action.depends_on),
                         action.run or None,
                         action.agent,
+                        added=True,
                         taint=taint,
                     ),
                 ]

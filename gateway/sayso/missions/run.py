@@ -11,12 +11,15 @@ from sayso.api.requests import Field
 from sayso.api.wording import Words, render
 from sayso.config.schema import MissionSettings
 from sayso.gate.approval import question
+from sayso.gate.output import shorten
 from sayso.missions import agents, reports
 from sayso.missions.decider import Advice
 from sayso.missions.decisions import Action, Complete, Decision, Retry, Skip, Spawn, describe
 from sayso.missions.graph import Graph
+from sayso.screening import enclose
 from sayso.store import Db, conversations, erasing, inbox, missions, outbox, requests, transcript
 from sayso.store.missions import Mission, Question, State, Step
+from sayso.store.transcript import Call
 from sayso.wording import say
 
 SURE_ENOUGH = 0.5
@@ -62,8 +65,10 @@ class Run:
         if moved and self.progress.started_at:
             live = reports.progress(mission.id, mission.title, self.state, self.steps, language)
             outbox.tell(db, self._conversation, live, kind="live", subject=f"mission:{mission.id}")
-        if self.state in ("succeeded", "failed") and self.state != mission.state:
-            self._tell(reports.summary(mission, self.state, self.steps, self._closing, language))
+        if self.state not in missions.UNFINISHED and self.state != mission.state and self.progress.started_at:
+            summary = reports.summary(mission, self.state, self.steps, self._closing, language)
+            self._tell(summary)
+            self._let_origin_know("This mission has ended.", summary)
 
     @property
     def graph(self) -> Graph:
@@ -112,7 +117,11 @@ class Run:
 
     def cancel(self) -> None:
         requests.close_in(self._db, self._conversation.id, "withdrawn")
+        self._collect()
         for step in self.graph.running:
+            turn = transcript.turn_of_errand(self._db, self._key(step))
+            notices = self._notices(step, transcript.calls_of(self._db, turn.id) if turn else [])
+            self.steps[self.steps.index(step)] = replace(step, notices=notices)
             erasing.end_work_in(self._db, self._conversation.address, self._name(step))
         self.steps = [
             replace(it, state="skipped") if it.state in ("pending", "running") else it for it in self.steps
@@ -130,9 +139,7 @@ class Run:
             if not turn or turn.state == "open":
                 continue
             calls = transcript.calls_of(db, turn.id)
-            worked = turn.state == "done" and not (
-                not step.run and turn.answer.lstrip("* ").startswith(agents.GIVING_UP)
-            )
+            worked = turn.state == "done" and bool(step.run or agents.GIVING_UP not in turn.answer)
             refused = not worked and any(call.outcome in ("denied", "refused", "expired") for call in calls)
             again = not worked and not refused and step.attempts <= step.retries
             self.steps[index] = replace(
@@ -142,7 +149,7 @@ class Run:
                 error="" if worked else turn.answer or render(say("stopped"), language),
                 refused=refused,
                 unreviewed=worked and not step.run,
-                notices="\n".join(filter(None, [step.notices, *account.notice_lines(calls, language)])),
+                notices=self._notices(step, calls),
                 taint=max(step.taint, transcript.taint_of_turn(db, turn.id)),
             )
             self.progress = replace(self.progress, tokens=self.progress.tokens + turn.tokens)
@@ -160,6 +167,12 @@ class Run:
             self.begin()
         elif self.state == "proposed":
             self.cancel()
+            if choice == "change" and self._conversation.parent:
+                self._db.update("conversations", self._conversation.parent, mode="plan")
+                self._let_origin_know(
+                    "The user wants changes to this plan.",
+                    f"{self._mission.title}\n{reports.outline(self.steps)}",
+                )
         elif choice == "stop":
             self.cancel()
             self.state, self._closing = "failed", say("mission_ended_by_you")
@@ -255,9 +268,17 @@ class Run:
             if step.run
             else agents.task_for(self._mission.title, step, earlier)
         )
+        share = max((self._limits.token_budget - self.progress.tokens) // self._limits.concurrency, 1)
         profile = self._profiles.get(step.agent or "", agents.GENERAL)
-        conversation = conversations.branch(self._db, self._conversation, self._name(step), profile)
-        inbox.add_errand(self._db, self._key(started), conversation, inbox.Errand(task, taint, quiet=True))
+        conversation = conversations.branch(
+            self._db,
+            self._conversation,
+            self._name(step),
+            replace(profile, prompt=f"{profile.prompt}\n{agents.RULES}"),
+        )
+        inbox.add_errand(
+            self._db, self._key(started), conversation, inbox.Errand(task, taint, quiet=True, budget=share)
+        )
         self.steps[self.steps.index(step)] = started
 
     def _end_when_idle(self, why: Words) -> None:
@@ -276,6 +297,19 @@ class Run:
         if self.state == "running":
             self.state = "paused"
             self._tell(say("mission_paused", id=self._mission.id))
+
+    def _notices(self, step: Step, calls: list[Call]) -> str:
+        return "\n".join(
+            filter(None, [step.notices, *account.notice_lines(calls, self._conversation.language)])
+        )
+
+    def _let_origin_know(self, news: str, text: str) -> None:
+        """So that the person can ask about it there."""
+        taint = max(self._mission.taint, *(step.taint for step in self.steps))
+        if origin := self._conversation.parent:
+            transcript.add_note(
+                self._db, origin, f"[Sayso] {news}\n{enclose('tool_output', shorten(text, 4000))}", taint
+            )
 
     def _tell(self, words: Words) -> None:
         outbox.tell(self._db, self._conversation, words)

@@ -21,7 +21,7 @@ _DELIVERED = (
 
 
 def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
-    """Erase a person's history in a chat, and what Sayso said there. Message ids stay, to recognise repeats."""
+    """Erase a person's history in a chat, and what Sayso said to them. Message ids stay, to recognise repeats."""
     for conversation in conversations.of_person(db, foreground.person, foreground.chat):
         here = conversation.id
         for name in filter(
@@ -40,10 +40,10 @@ def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
         )
         db.run("UPDATE inbox SET body = ? WHERE conversation = ? AND lane IS NULL", _BLANK, here)
     conversations.start_afresh(db, foreground.id)
-    sent_files = (
-        f"DELETE FROM outbox WHERE chat = ? AND {_DELIVERED} RETURNING json_extract(part, '$.file.path')"
-    )
-    for path in filter(None, db.column(sent_files, foreground.chat)):
+    said = f"""DELETE FROM outbox WHERE chat = ? AND person = ? AND {_DELIVERED}
+        AND NOT EXISTS (SELECT 1 FROM requests WHERE code = subject AND state = 'open')
+        RETURNING json_extract(part, '$.file.path')"""
+    for path in filter(None, db.column(said, foreground.chat, foreground.person)):
         Path(path).unlink(missing_ok=True)
 
 

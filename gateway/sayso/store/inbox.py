@@ -20,6 +20,7 @@ class Errand:
     task: str | ToolCall
     taint: int = 0
     quiet: bool = False
+    budget: int | None = None
 
 
 class Waiting(Row):

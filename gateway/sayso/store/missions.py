@@ -36,6 +36,7 @@ class Step:
     """The person or the gate said no, so only the person can have it tried again."""
     unreviewed: bool = False
     """An agent's result that no decision has taken into account yet."""
+    added: bool = False
     notices: str = ""
     taint: int = 0
 
@@ -104,6 +105,14 @@ def started_in(db: Db, origin: int) -> list[Mission]:
     sql = """SELECT missions.* FROM conversations JOIN missions ON conversation = conversations.id
         WHERE parent = ? ORDER BY missions.id DESC"""
     return db.all(Mission, sql, origin)
+
+
+def pause_all(db: Db, origin: int) -> list[int]:
+    paused = [mission for mission in started_in(db, origin) if mission.state == "running"]
+    for mission in paused:
+        db.update("missions", mission.id, state="paused")
+        db.emit("stop", mission.conversation)
+    return [mission.id for mission in paused]
 
 
 def unfinished(db: Db) -> list[Mission]:

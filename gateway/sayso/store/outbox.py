@@ -21,12 +21,13 @@ Kind = Literal[
     "report",  # says that something could not be delivered, and is itself never reported
 ]
 
-_PARTS = "SELECT parts.*, kind, subject, language FROM parts JOIN outbox ON outbox.id = message"
+_PARTS = "SELECT parts.*, kind, subject, person, language FROM parts JOIN outbox ON outbox.id = message"
 
 
 class Queued(Row):
     id: int
     chat: int
+    person: str
     language: str
     kind: Kind
     part: Json[Part]
@@ -52,9 +53,9 @@ def add(
     subject: str | None = None,
     key: str | None = None,
 ) -> None:
-    sql = """INSERT OR IGNORE INTO outbox (key, chat, language, kind, part, subject, created_at)
-        VALUES (?, ?, ?, ?, ?, ?, ?)"""
-    db.run(sql, key, to.chat, to.language, kind, part or Part(), subject, time.time())
+    sql = """INSERT OR IGNORE INTO outbox (key, chat, person, language, kind, part, subject, created_at)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+    db.run(sql, key, to.chat, to.person, to.language, kind, part or Part(), subject, time.time())
     db.emit("outbox", to.chat)
 
 
@@ -100,6 +101,13 @@ def next_part(db: Db, chat: int) -> StoredPart | None:
 
 def is_whole(db: Db, message: int) -> bool:
     return not db.value("SELECT 1 FROM parts WHERE message = ? AND state != 'sent'", message)
+
+
+def lacks_details(db: Db, code: str) -> bool:
+    """Whether a part that goes ahead of a request's last one has not arrived."""
+    sql = """SELECT 1 FROM outbox JOIN parts ON message = outbox.id WHERE subject = ? AND state != 'sent'
+        AND parts.id < (SELECT max(id) FROM parts WHERE message = outbox.id)"""
+    return bool(db.value(sql, code))
 
 
 def by_sent_id(db: Db, platform: str, sent_id: str, chat: int | None = None) -> StoredPart | None:

@@ -62,6 +62,7 @@ class Turn(Row):
     cleared: bool
     crashes: int
     tokens: int
+    budget: int | None
     answer: str
 
 
@@ -112,6 +113,17 @@ def turn_of_errand(db: Db, key: str) -> Turn | None:
 
 def add_entry(db: Db, conversation: int, turn: int, role: str, content: str, taint: int = 0) -> int:
     return db.insert("entries", conversation=conversation, turn=turn, role=role, content=content, taint=taint)
+
+
+def add_note(db: Db, conversation: int, text: str, taint: int) -> None:
+    """Something for the model to know, which asks for no answer."""
+    now, going_on = time.time(), open_turn(db, conversation)
+    turn = (
+        going_on.id
+        if going_on
+        else db.insert("turns", conversation=conversation, state="done", quiet=True, received_at=now)
+    )
+    add_entry(db, conversation, turn, "user", text, taint)
 
 
 def add_call(db: Db, turn: int, entry: int | None, call: ToolCall) -> Call:

@@ -192,9 +192,7 @@ async def test_jobs_end_with_their_persons_access(gateway, clock, guests):
     await user.have_called(call("cron", when="every hour", reminder="Stretch"))
     gateway.config["adapters"]["memory"] = {"allow": ["owner"], "guests": guests}
     await gateway.restart()
-    await next_run(gateway, clock)
-    await finished(gateway)
-    assert not jobs(gateway)
+    await eventually(lambda: not jobs(gateway))
     assert not heard(user, "⏰ Reminder")
 
 

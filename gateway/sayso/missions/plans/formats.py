@@ -1,11 +1,12 @@
 """Tells the formats apart by content, and finds a plan among sentences."""
 
 import re
+from itertools import islice
 from textwrap import dedent
 
 from sayso.api.text import decode_text, file_size
 from sayso.missions.plans.markdown_plan import Outline, outline, steps_in
-from sayso.missions.plans.plan import LARGEST, Plan, link
+from sayso.missions.plans.plan import LARGEST, MOST_STEPS, Plan, link
 from sayso.missions.plans.yaml_plan import read_yaml
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -15,6 +16,8 @@ _PREAMBLE = re.compile(r"(?:[ \t]*(?:#.*|%YAML.*|---[ \t]*)?\n)*+")
 _KEY = re.compile(r"""["']?[\w-]+["']?[ \t]*:(?:\s|$)""")
 _TITLE = re.compile(r"""^["']?(?:title|titel|plan)["']?[ \t]*:""", _FLAGS)
 _STEPS = re.compile(r"""^["']?(?:steps|schritte)["']?[ \t]*:(?!\s*(?:\d+[.)]|[-*] \[[ x]\]))""", _FLAGS)
+_SURELY_YAML = re.compile(r"^title:|^ *- +\{?(?:id|task|run):", _FLAGS)
+_STEP_LINE = re.compile(r"^(?:\d+[.)]|[-*+]|#+) ", _FLAGS)
 _PROSE = re.compile(r"^(?:#{1,6} |\d+[.)] |[-*] \[[ x]\] |[^\s#:-][^:\n]*$)", _FLAGS)
 
 
@@ -36,12 +39,21 @@ def _read(text: str, offset: int, *, unwrap: bool, title: str = "") -> Plan:
     """`offset` lines come before `text`, and `title` stands in if it has none."""
     if opening := _OPENING.match(text):
         return _after_dashes(text, opening.end(), offset, title)
-    if _is_yaml(text):
-        return _yaml(text, offset, title)
-    document = outline(text)
+    as_yaml = _yaml(text, offset, title) if _is_yaml(text) else None
+    if as_yaml and not (as_yaml.errors and text.lstrip().startswith("# ") and not _SURELY_YAML.search(text)):
+        return as_yaml
+    document = outline(_bounded(text))
     plan = Plan("markdown", text.strip(), document.headings[0].text if document.headings else title)
     plan.written = steps_in(document, offset, titled=False)
-    return (unwrap and _in_a_fence(document, plan)) or link(plan, offset + 1)
+    plan = (unwrap and _in_a_fence(document, plan)) or link(plan, offset + 1)
+    return plan if not as_yaml or plan.can_run else as_yaml
+
+
+def _bounded(text: str) -> str:
+    """Parsing is slow, so a text that has too many steps in its first part is not read on."""
+    beyond = next(islice(_STEP_LINE.finditer(text), 2 * MOST_STEPS, None), None)
+    start = text[: beyond.start()] if beyond else text
+    return start if beyond and len(steps_in(outline(start), 0, titled=False)) > MOST_STEPS else text
 
 
 def _is_yaml(text: str) -> bool:
@@ -85,7 +97,7 @@ def _after_dashes(text: str, start: int, offset: int, title: str) -> Plan:
         return plan
     if not read_yaml(plan, head, offset + text.count("\n", 0, start)):
         return plan
-    document = outline(body)
+    document = outline(_bounded(body))
     plan.written = plan.written or steps_in(
         document, offset + text.count("\n", 0, closing.end()), titled=bool(plan.title)
     )
@@ -94,8 +106,9 @@ def _after_dashes(text: str, start: int, offset: int, title: str) -> Plan:
 
 
 def _in_a_fence(document: Outline, outer: Plan) -> Plan | None:
-    """In a document that is a plan of its own, a code block is only an example."""
-    if outer.title and outer.written and document.fences and outer.written[0].line <= document.fences[0][0]:
+    """In a document that is a plan of its own, under a top heading, a later code block is only an example."""
+    is_document = document.headings and document.headings[0].level == 1 and outer.written
+    if is_document and document.fences and outer.written[0].line <= document.fences[0][0]:
         return None
     for line, language, fenced in document.fences[:20]:
         content = dedent(fenced)

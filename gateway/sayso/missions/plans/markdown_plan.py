@@ -12,7 +12,16 @@ from sayso.store.missions import Step
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?")
-_STEPS_HEADING = re.compile(r"\W*(?:steps|schritte|tasks|aufgaben|to-?dos?|checklist\w*)\W*", re.IGNORECASE)
+_STEPS_HEADING = re.compile(
+    r"\W*(?:\d+\W+)?(?:(?:next|the|action|implementation|nächste) )?"
+    r"(?:steps|schritte|tasks|aufgaben|to-?dos?|checklist\w*|plan|ablauf|vorgehen)\W*",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"\W*(?:\d+\W+)?(?:overview|summary|goals?|objectives?|context|background|notes?|risks?|prerequisites|assumptions"
+    r"|überblick|zusammenfassung|ziele?|kontext|hintergrund|hinweise|notizen|risiken|voraussetzungen)\W*",
+    re.IGNORECASE,
+)
 _NUMBERED_HEADING = re.compile(r"\W*(?:(?:step|schritt|phase)\s+)?\d+\b", re.IGNORECASE)
 
 
@@ -30,6 +39,7 @@ class Item:
     end: int
     numbered: bool
     section: str
+    list_start: int
 
 
 @dataclass
@@ -45,15 +55,24 @@ class Outline:
 
 def outline(text: str) -> Outline:
     found, tokens = Outline(text.split("\n")), _BLOCKS.parse(text)
+    list_start = 0
     for index, token in enumerate(tokens):
         start, end = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0:
             found.headings.append(
                 Heading(start, end, int(token.tag[1]), tokens[index + 1].content.strip("* "))
             )
+        elif token.type.endswith("_list_open") and token.level == 0:
+            list_start = start
         elif token.type == "list_item_open" and token.level == 1:
             found.items.append(
-                Item(start, end, token.markup in ".)", found.headings[-1].text if found.headings else "")
+                Item(
+                    start,
+                    end,
+                    token.markup in ".)",
+                    found.headings[-1].text if found.headings else "",
+                    list_start,
+                )
             )
         elif token.type == "fence" and token.level == 0:
             found.fences.append((start, token.info.strip().lower(), token.content))
@@ -64,16 +83,28 @@ def steps_in(document: Outline, offset: int, *, titled: bool) -> list[Written]:
     """With `titled`, the title stands in the front matter, so that the first heading may be a step."""
     headings = document.headings
     below = headings if titled and headings and headings[0].level > 1 else headings[1:]
-    numbered = [it for it in below if _NUMBERED_HEADING.match(it.text)]
-    items = [it for it in document.items if _STEPS_HEADING.fullmatch(it.section)]
-    items = (
-        items
-        or [it for it in document.items if it.numbered]
-        or [it for it in document.items if _box(document, it)]
-    )
-    if items and len(numbered) < 2:
-        return [_from_item(document, item, offset) for item in items]
-    chosen = numbered if len(numbered) > 1 else [it for it in below if not _STEPS_HEADING.fullmatch(it.text)]
+    asides = {it.text for it in below if _ASIDE.fullmatch(it.text)}
+    items = [it for it in document.items if it.section not in asides]
+    section = next((it for it in below if _STEPS_HEADING.fullmatch(it.text)), None)
+    if section:
+        end = next(
+            (it.line for it in below if it.line > section.line and it.level <= section.level),
+            len(document.lines),
+        )
+        if any(section.line < it.line < end for it in [*below, *items]):
+            below = [it for it in below if section.line < it.line < end]
+            items = [it for it in items if section.line < it.line < end]
+    chosen = [it for it in below if it.text not in asides]
+    numbered = [it for it in chosen if _NUMBERED_HEADING.match(it.text)]
+    listed = [it for it in items if it.numbered] or [it for it in items if _box(document, it)]
+    if not listed and not chosen and (section or _is_introduced(document, items)):
+        listed = [it for it in items if it.list_start == items[0].list_start]
+    only_details = len(chosen) > 1 and {it.section for it in listed} < {
+        it.text for it in chosen
+    }  # of some steps
+    if listed and len(numbered) < 2 and not only_details:
+        return [_from_item(document, item, offset) for item in listed]
+    chosen = numbered if len(numbered) > 1 else chosen
     level = min((it.level for it in chosen), default=0)
     ends = [it.line for it in headings if it.level <= level] + [len(document.lines)]
     following = dict(pairwise(ends))
@@ -85,6 +116,12 @@ def steps_in(document: Outline, offset: int, *, titled: bool) -> list[Written]:
         for it in chosen
         if it.level == level
     ]
+
+
+def _is_introduced(document: Outline, items: list[Item]) -> bool:
+    """A plain list counts after a line that says `Steps:`."""
+    before = [line for line in document.lines[: items[0].line] if line.strip()] if items else []
+    return bool(before and _STEPS_HEADING.fullmatch(before[-1]))
 
 
 def _box(document: Outline, item: Item) -> str:

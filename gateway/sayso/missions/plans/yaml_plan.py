@@ -40,7 +40,7 @@ def read_yaml(plan: Plan, text: str, offset: int) -> bool:
         if len(documents) > 1:
             plan.fail(offset + documents[1].start_mark.line + 1, "plan_several_documents")
         for document in documents[:1]:
-            _Reader(plan, offset).read(document)
+            _Reader(plan, text, offset).read(document)
     except yaml.MarkedYAMLError as error:
         mark = (error.context_mark if "end of stream" in str(error.problem) else None) or error.problem_mark
         line = min(mark.line if mark else 0, text.rstrip("\n").count("\n"))
@@ -65,7 +65,8 @@ def _limit_depth(text: str) -> None:
 
 
 class _Reader:
-    def __init__(self, plan: Plan, offset: int) -> None:
+    def __init__(self, plan: Plan, source: str, offset: int) -> None:
+        self._source = source
         self._plan = plan
         self._offset = offset
         self._values = MOST_VALUES
@@ -95,7 +96,10 @@ class _Reader:
         elif len(keys := self._mapping(node)) == 1 and not keys.keys() & {*STEP_KEYS, *STAND_INS_FOR_TASK}:
             name, value = node.value[0]  # a bare string that has a colon in it
             return Written(line, Step("", f"{self._text(name, 'task')}: {self._text(value, 'task')}"))
-        for key in keys.keys() - {*STEP_KEYS, *STAND_INS_FOR_TASK}:
+        for key in sorted(keys.keys() - {*STEP_KEYS, *STAND_INS_FOR_TASK}):
+            if _is_null(keys[key]) and isinstance(node, MappingNode) and node.flow_style:
+                self._plan.fail(line, "plan_stray_comma", rest=key)
+                continue
             problem, nearest = say("plan_unknown_key", key=key), get_close_matches(key, STEP_KEYS, n=1)
             self._plan.warn(
                 self._line(keys[key]),
@@ -180,6 +184,8 @@ class _Reader:
             self._plan.fail(self._line(node), "plan_not_text", key=key)
             return "?"
         self._spend(node, 0)
+        if self._source.startswith("!", node.start_mark.index):
+            self._plan.fail(self._line(node), "plan_not_text", key=key)  # YAML would swallow it as a tag.
         return str(node.value).strip()
 
     def _spend(self, node: Node, depth: int) -> None:

@@ -62,6 +62,7 @@ CREATE TABLE turns (
     cleared INTEGER NOT NULL DEFAULT 0, -- "Allow for this task"
     crashes INTEGER NOT NULL DEFAULT 0,
     tokens INTEGER NOT NULL DEFAULT 0,
+    budget INTEGER, -- of tokens
     answer TEXT NOT NULL DEFAULT '',
     received_at REAL NOT NULL,
     ended_at REAL
@@ -134,6 +135,7 @@ CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     key TEXT UNIQUE,
     chat INTEGER NOT NULL REFERENCES chats,
+    person TEXT NOT NULL,
     language TEXT NOT NULL,
     kind TEXT NOT NULL,
     part TEXT NOT NULL, -- JSON: the whole message, before it is split
