@@ -37,7 +37,10 @@ async def answered(telegram: TelegramServer, users: range) -> float:
 
 async def measure(name: str, folder: Path) -> dict[str, float]:
     async with TelegramServer() as telegram, OllamaServer() as model:
-        config = telegram.config(allow=USERS) | {"model": {"url": model.url, "parallel": 50}}
+        config = telegram.config(allow=USERS) | {
+            "model": {"url": model.url, "parallel": 50},
+            "log": {"level": "error"},
+        }
         floor = [
             sys.executable,
             Path(__file__).with_name("floor.py"),
@@ -56,9 +59,7 @@ async def measure(name: str, folder: Path) -> dict[str, float]:
                     process.terminate()
                     await process.wait()
                 env = {"HOME": str(folder), "PATH": os.defpath}
-                process = await asyncio.create_subprocess_exec(
-                    *command, env=env, stdout=DEVNULL, stderr=DEVNULL
-                )
+                process = await asyncio.create_subprocess_exec(*command, env=env, stdout=DEVNULL)
                 starts.append(await answered(telegram, USERS[:1]))
             await asyncio.sleep(IDLE)
             tree = [root := psutil.Process(process.pid), *root.children(recursive=True)]

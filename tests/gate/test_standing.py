@@ -238,6 +238,7 @@ async def test_the_audit_has_every_call_without_secrets_and_verify_names_the_fir
 
 def test_classify_answers_each_line_and_runs_nothing(tmp_path):
     calls = [
+        {"tool": "read_file", "args": {"path": "not there yet"}},
         {"tool": "write_file", "args": {"path": "a", "content": ""}},
         {"tool": "shell_exec", "args": {"command": "frob"}},
     ]
@@ -250,6 +251,26 @@ def test_classify_answers_each_line_and_runs_nothing(tmp_path):
         stdin="\n".join(map(json.dumps, calls)) + "\nbroken\n",
     )
     found = [(it["level"], it["source"]) for it in map(json.loads, ran.stdout.splitlines())]
-    assert found == [("L1", "rule"), ("L2", "default"), ("L3", "rule")]
-    assert (ran.returncode, "Line 3" in ran.stderr, list(tmp_path.iterdir())) == (1, True, [])
+    assert found == [("L0", "rule"), ("L1", "rule"), ("L2", "default"), ("L3", "rule")]
+    assert (ran.returncode, "Line 4" in ran.stderr, list(tmp_path.iterdir())) == (1, True, [])
     assert sayso("classify", "rm -rf x").stdout.startswith("L3 — rm is both recursive and forced")
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("sed -i s/two/three/ a.txt", " one\n-two\n+three\n"),
+        ("echo three >> a.txt", " two\n+three\n"),
+        ("sort -r a.txt > b.txt", "+two\n+one\n"),
+        ("cat > a.txt <<'EOF'\none\nEOF", " one\n-two\n"),
+        ("find . -name '*.txt' -delete", "Removes: ./a.txt\n"),
+        ("yes > a.txt", "Changes these files: a.txt (8 B)"),
+        ("sed -i 'w b.txt' a.txt", "Changes these files: a.txt (8 B)"),
+    ],
+)
+async def test_a_request_for_a_command_shows_what_it_would_change_without_changing_it(
+    owner, gateway, command, shown
+):
+    (gateway.workspace / "a.txt").write_text("one\ntwo\n")
+    assert shown in await owner.say(f"/run {command}")
+    assert {it.name: it.read_text() for it in gateway.workspace.iterdir()} == {"a.txt": "one\ntwo\n"}

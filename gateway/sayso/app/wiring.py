@@ -30,6 +30,7 @@ from sayso.gate.files import GuardedFiles
 from sayso.gate.gate import Gate
 from sayso.gate.judge import Judge
 from sayso.gate.paths import Territory
+from sayso.gate.rehearsal import Rehearser
 from sayso.gate.sandbox import Sandbox
 from sayso.gate.toolbox import Toolbox
 from sayso.gate.undo import Undo
@@ -127,8 +128,17 @@ class Parts:
     def runner(self) -> Runner:
         config, store, redactor = self.config, self.store, self.redactor
         assessor = Assessor(config, store, self.classifier, self.judge, self.sandbox)
+        rehearser = Rehearser(self.classifier, self.sandbox)
         gate = Gate(
-            config, store, self.toolbox, self.territory, assessor, self.sandbox, self.checkpoints, redactor
+            config,
+            store,
+            self.toolbox,
+            self.territory,
+            assessor,
+            rehearser,
+            self.sandbox,
+            self.checkpoints,
+            redactor,
         )
         turns = Turns(config.agent, store, gate, self.asker, redactor, self.missions)
         starter = Starter(

@@ -4,22 +4,24 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sayso.api.errors import ConfigError, SaysoError
+from sayso.api.errors import ConfigError, SaysoError, ToolError
 from sayso.api.messages import Address, Chat, Person, Sender
 from sayso.api.models import ToolCall
 from sayso.api.plugins import Cli
-from sayso.api.tools import Effects, Level, Scope
+from sayso.api.tools import Effects, Level, Scope, Tool
 from sayso.api.wording import render
 from sayso.cli.options import AsJson
 from sayso.cli.session import CliSession
 from sayso.wording import say
 
 if TYPE_CHECKING:
+    from sayso.app.wiring import Parts
     from sayso.gate.verdict import Verdict
 
 
@@ -89,8 +91,20 @@ async def _verdict(session: CliSession, call: str | ToolCall | SaysoError, *, as
         person = Person("operator", "owner", session.language, parts.config.timezone)
         scope = Scope(Address("", Chat(""), Sender("")), person, 0, parts.config.workspace, parts.files)
         try:
-            name, effects = tool.name, tool.effects(scope, **arguments)
+            name, effects = tool.name, _effects(parts, tool, scope, arguments)
         except (OSError, ValueError, RuntimeError) as error:
             raise SaysoError(str(error)) from error
     verdict = parts.classifier.classify(name, effects, parts.config.workspace)
     return await parts.judge.review(verdict, effects.command, session.language) if ask else verdict
+
+
+def _effects(parts: "Parts", tool: Tool, scope: Scope, arguments: dict[str, Any]) -> Effects:
+    """A call that would fail as the files are now, as on a missing one, still has a level: ask again, blind."""
+    from sayso.gate.files import GuardedFiles
+    from sayso.gate.verdict import Touched
+
+    try:
+        return tool.effects(scope, **arguments)
+    except (ToolError, OSError):
+        blind = GuardedFiles(parts.territory, Touched(), approved=False)
+        return tool.effects(replace(scope, files=blind), **arguments)

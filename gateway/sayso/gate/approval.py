@@ -71,7 +71,9 @@ def details(arguments: Mapping[str, Any]) -> str:
     return "\n".join(short + long)
 
 
-def consequences(effects: Effects, touched: Touched, territory: Territory, language: str) -> list[Field]:
+def consequences(
+    effects: Effects, removals: str, touched: Touched, territory: Territory, language: str
+) -> list[Field]:
     """The diff, and what would be replaced or go. It reads files."""
     drafts = {real(path): text for path, text in effects.drafts.items()}
     diffs = {path: _diff(path, text, territory) for path, text in drafts.items()}
@@ -80,7 +82,7 @@ def consequences(effects: Effects, touched: Touched, territory: Territory, langu
         Field("label_note", render(effects.preview, language)),
         Field("label_changes", "\n".join(filter(None, diffs.values())), code=True, diff=True),
         Field("label_overwrites", _inventory(replaced, territory, language), code=True),
-        Field("label_goes", _inventory(touched.deletes, territory, language), code=True),
+        Field("label_goes", removals or _inventory(touched.deletes, territory, language), code=True),
     ]
 
 
@@ -132,14 +134,18 @@ def _contents(folder: Path) -> Iterator[os.DirEntry[str]]:
     return islice(walk(folder, skip=lambda _: False, ignored=True), MOST_COUNTED)
 
 
+def present_text(path: Path) -> str | None:
+    """Empty where there is no file yet; None where its content is no text, or too large to compare."""
+    if not os.path.lexists(path):
+        return ""
+    readable = path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= LARGEST_DIFFED
+    decoded = decode_text(path.read_bytes()) if readable else None
+    return decoded[0] if decoded else None
+
+
 def _diff(path: Path, draft: str, territory: Territory) -> str | None:
-    """None where the present content is no text, or too large to compare."""
-    before = ""
-    if path.exists():
-        readable = path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= LARGEST_DIFFED
-        if not (decoded := readable and decode_text(path.read_bytes())):
-            return None
-        before = decoded[0]
+    if (before := present_text(path)) is None:
+        return None
     name, secret = territory.show(path), territory.is_sensitive(path)
     old, new = (
         text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else [] for text in (before, draft)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sayso.api.tools import Effects, Level
 from sayso.config.schema import GateSettings
 from sayso.gate.paths import Territory
-from sayso.gate.verdict import Touched, Verdict, combine
+from sayso.gate.verdict import NOTHING, Touched, Verdict, combine
 from sayso.wording import say
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Classifier:
         if effects.command is None:
             return declared
         command = self._analyser.verdict(effects.command, folder)
+        if declared.level is Level.L0 and declared.touched == NOTHING:
+            return command
         if declared.level > command.level or declared.level >= Level.L2:
             return combine([replace(declared, grants=()), command])
         return combine([command, declared])

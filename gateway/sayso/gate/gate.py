@@ -21,6 +21,7 @@ from sayso.gate.context import CallContext, Clock
 from sayso.gate.files import GuardedFiles
 from sayso.gate.paths import Territory
 from sayso.gate.records import Done, Records, Stopping, summary
+from sayso.gate.rehearsal import Rehearser
 from sayso.gate.sandbox import Confinement, Sandbox
 from sayso.gate.toolbox import InvalidCall, Toolbox
 from sayso.registry import describe
@@ -49,6 +50,7 @@ class Gate:
     toolbox: Toolbox
     territory: Territory
     assessor: Assessor
+    rehearser: Rehearser
     sandbox: Sandbox
     checkpoints: Checkpoints
     redactor: Redactor
@@ -99,8 +101,9 @@ class Gate:
 
     async def _ask(self, scope: Scope, call: Call, assessment: Assessment, lead: Words) -> None:
         language, touched = scope.person.language, assessment.verdict.touched
+        effects, removals = await self.rehearser.rehearse(assessment.effects, scope.folder)
         more = await asyncio.to_thread(
-            approval.consequences, assessment.effects, touched, self.territory, language
+            approval.consequences, effects, removals, touched, self.territory, language
         )
         if scope.folder != self.territory.roots[0]:
             more.insert(0, Field("label_folder", str(scope.folder), code=True))

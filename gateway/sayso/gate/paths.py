@@ -14,7 +14,7 @@ from platformdirs import user_config_path, user_data_path
 
 from sayso.api.tools import Level
 from sayso.config import Config, Sources
-from sayso.gate.verdict import Touched, Verdict
+from sayso.gate.verdict import NOTHING, Touched, Verdict
 from sayso.wording import say
 
 NAMES: dict[str, list[str]] = tomllib.loads((files("sayso.gate") / "paths.toml").read_text("utf-8"))
@@ -61,6 +61,7 @@ class Territory:
     def __init__(self, roots: Sequence[Path], own: Sequence[Path], sensitive: Sequence[str] = ()) -> None:
         self.roots = tuple(map(real, roots))
         self.own = tuple(dict.fromkeys(map(real, own)))
+        self._own_prefixes = tuple(f"{path}/".casefold() for path in self.own)
         self.patterns = (*SENSITIVE, *sensitive)
         self._sensitive = _any_of(self.patterns)
 
@@ -81,11 +82,13 @@ class Territory:
 
     def is_own(self, path: Path) -> bool:
         """A workspace that the owner has put below one of Sayso's folders is still the workspace."""
-        root, folded = self.root_of(path), Path(str(path).casefold())
-        return any(
-            within(folded, Path(str(own).casefold())) and not (root and root != own and within(root, own))
-            for own in self.own
+        if not (folded := f"{path}/".casefold()).startswith(self._own_prefixes):
+            return False
+        root = self.root_of(path)
+        inside = (
+            own for own, prefix in zip(self.own, self._own_prefixes, strict=True) if folded.startswith(prefix)
         )
+        return any(not (root and root != own and within(root, own)) for own in inside)
 
     def is_sensitive_name(self, name: str) -> bool:
         return bool(self._sensitive.match(name)) and not _HARMLESS.match(name)
@@ -103,6 +106,8 @@ class Territory:
 
     def escalate(self, verdict: Verdict, named: Touched) -> Verdict:
         """Raise a verdict for the paths that its call names. A link counts by its name and by its target."""
+        if named == NOTHING:
+            return verdict
         touched = Touched(
             tuple(map(real, named.reads)),
             tuple(map(real, named.writes)),
@@ -112,10 +117,10 @@ class Territory:
         verdict = replace(verdict, touched=verdict.touched + touched)
         changed = touched.writes + touched.deletes
         every = touched.reads + touched.scripts + changed
-        written = [Path(os.path.normpath(path)) for path in named.writes]
+        written = _other_spellings(named.writes, touched.writes)
         if own := [path for path in every if self.is_own(path)] + self._own_inside(touched.deletes):
             return verdict.at_least(Level.L3, say("why_own", path=own[0]))
-        spelled = [Path(os.path.normpath(path)) for path in named.reads] + written
+        spelled = _other_spellings(named.reads, touched.reads) + written
         if secret := next(filter(self.is_sensitive, [*every, *spelled]), None):
             level = Level(min(max(verdict.level + 1, Level.L2), Level.L3))
             if verdict.level < Level.L3:
@@ -149,3 +154,11 @@ class Territory:
         """The names below the workspace. What the workspace itself is called says nothing."""
         root = self.root_of(path)
         return path.parts[len(root.parts) if root else 1 :]
+
+
+def _other_spellings(named: Sequence[Path], resolved: Sequence[Path]) -> list[Path]:
+    return [
+        Path(os.path.normpath(it))
+        for it, target in zip(named, resolved, strict=True)
+        if str(it) != str(target)
+    ]

@@ -20,12 +20,17 @@ class Touched:
     """Files whose content decides what runs."""
 
     def __add__(self, other: "Touched") -> "Touched":
+        if self is NOTHING or other is NOTHING:
+            return other if self is NOTHING else self
         return Touched(
             self.reads + other.reads,
             self.writes + other.writes,
             self.deletes + other.deletes,
             self.scripts + other.scripts,
         )
+
+
+NOTHING = Touched()
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Verdict:
     """`default` marks the L2 of a program that no rule knows, which the judge may change."""
     floor: Level = Level.L0
     """The highest level among the parts that rules do know."""
-    touched: Touched = Touched()
+    touched: Touched = NOTHING
     grants: tuple[str, ...] = ()
     """The grants that together cover it. Empty where none can."""
     needs_sandbox: bool = False
@@ -69,7 +74,7 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
     return replace(
         top,
         floor=max(part.level if part.source == "rule" else part.floor for part in parts),
-        touched=sum((part.touched for part in parts), Touched()),
+        touched=sum((part.touched for part in parts), NOTHING),
         grants=tuple(dict.fromkeys(grant for part in asking for grant in part.grants)) if grantable else (),
         needs_sandbox=any(part.needs_sandbox for part in parts),
         observes_machine=any(part.observes_machine for part in parts),

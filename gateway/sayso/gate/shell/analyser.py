@@ -1,6 +1,7 @@
 """From a bash command to its verdict. It reads folders, to expand globs and follow links, and runs nothing."""
 
 import fnmatch
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from sayso.gate.shell.programs import Program
 from sayso.gate.shell.special import RULES
 from sayso.gate.shell.syntax import Simple
 from sayso.gate.shell.words import Word
-from sayso.gate.verdict import Touched, Verdict, combine
+from sayso.gate.verdict import NOTHING, Touched, Verdict, combine
 from sayso.wording import say
 
 LONGEST_COMMAND = 100_000
@@ -61,6 +62,7 @@ class Analyser:
         if not script.commands:
             yield Verdict(Level.L0, say("shell_nothing"))
         listing = False
+        spelled = {word.text.rpartition("/")[2] for simple in script.commands for word in simple.words}
         for simple, folders in _with_folders(script.commands, outer.folder):
             if folders is None:
                 yield Verdict(Level.L2, say("shell_lost"))
@@ -70,7 +72,7 @@ class Analyser:
                 yield self._simple(
                     simple, Setting(folder, piped, document, fed, bool(simple.assignments), outer.depth + 1)
                 )
-            listing = self._passes_names(simple, listing)
+            listing = "xargs" in spelled and self._passes_names(simple, listing)
 
     def _simple(self, simple: Simple, setting: Setting) -> Verdict:
         arguments, unknown = self._expand(simple.words, setting.folder)
@@ -81,16 +83,20 @@ class Analyser:
             unknown or unknown_input or unknown_output or next((it.text for it in others if it.unknown), None)
         )
         parts = list(self._command(arguments, setting))
-        parts += [
-            (verdict, Touched()) for verdict in _assignments([word.text for word in simple.assignments])
-        ]
+        parts += [(verdict, NOTHING) for verdict in _assignments([word.text for word in simple.assignments])]
         written, read = _paths(outputs, setting.folder), _paths(inputs, setting.folder)
         if any(str(path).startswith(("/dev/tcp/", "/dev/udp/")) for path in written + read):
-            parts.append((Verdict(Level.L3, say("shell_network", program="/dev/tcp")), Touched()))
-        redirects = (
-            Verdict(Level.L2, say("shell_redirect")) if written else Verdict(Level.L0, say("why_reads"))
-        )
-        verdict = combine([*(part for part, _ in parts), redirects])
+            parts.append((Verdict(Level.L3, say("shell_network", program="/dev/tcp")), NOTHING))
+        if written or not parts:
+            parts.append(
+                (
+                    Verdict(Level.L2, say("shell_redirect"))
+                    if written
+                    else Verdict(Level.L0, say("why_reads")),
+                    NOTHING,
+                )
+            )
+        verdict = combine(part for part, _ in parts)
         verdict = self._territory.escalate(
             verdict,
             sum(
@@ -109,7 +115,7 @@ class Analyser:
         if not words:
             return
         if setting.depth > DEEPEST:
-            yield Verdict(Level.L3, say("shell_too_complex")), Touched()
+            yield Verdict(Level.L3, say("shell_too_complex")), NOTHING
             return
         name = programs.plain_name(words[0])
         if name is None and not any(
@@ -118,7 +124,7 @@ class Analyser:
             yield from self._program_at_path(words, setting)
             return
         if name == "sayso":
-            yield Verdict(Level.L3, say("shell_sayso")), Touched()
+            yield Verdict(Level.L3, say("shell_sayso")), NOTHING
             return
         it = _invoke(name or words[0], words[1:], setting)
         yield self._conclude(it, self._owners_rule(name or words[0], words[1:])), _named(it, setting.folder)
@@ -129,7 +135,7 @@ class Analyser:
             *_assignments(it.assignments),
             *(part for line in it.lines for part in self._script(line, inner)),
         ]:
-            yield verdict, Touched()
+            yield verdict, NOTHING
 
     def _program_at_path(self, words: list[str], setting: Setting) -> Iterator[tuple[Verdict, Touched]]:
         """Anything can be in `./ls`, and `/opt/bin/curl` is still curl."""
@@ -225,6 +231,8 @@ class Analyser:
         name = pattern.rpartition("/")[2]
         if self._territory.is_sensitive_name(name):
             return name
+        if not glob.has_magic(name):
+            return None
         stem, _, suffix = name.rpartition(".")
         candidates = [
             *SECRET_EXAMPLES,

@@ -50,6 +50,8 @@ class Simple:
     assignments: list[Word] = field(default_factory=list)
     inputs: list[Word] = field(default_factory=list)
     outputs: list[Word] = field(default_factory=list)
+    operators: list[str] = field(default_factory=list)
+    """Of its redirects, with their descriptors, as in `2>`."""
     document: Word | None = None
     """A here-document or here-string."""
 
@@ -171,6 +173,9 @@ class _Reader:
         if node.type == "heredoc_redirect":
             return self._heredoc(simple, node)
         operator = next((it.type for it in node.children if not it.is_named), "")
+        simple.operators.append(
+            "".join(_text(it) for it in node.children if it.type == "file_descriptor") + operator
+        )
         holder = Simple("", simple.block, simple.looped, simple.piped)
         self._fill(holder, [it for it in node.named_children if it.type != "file_descriptor"])
         if operator in (">&-", "<&-"):

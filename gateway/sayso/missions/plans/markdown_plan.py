@@ -91,7 +91,7 @@ def steps_in(document: Outline, offset: int, *, titled: bool) -> list[Written]:
             (it.line for it in below if it.line > section.line and it.level <= section.level),
             len(document.lines),
         )
-        if any(section.line < it.line < end for it in [*below, *items]):
+        if any(section.line < line < end for line in [it.line for it in below] + [it.line for it in items]):
             below = [it for it in below if section.line < it.line < end]
             items = [it for it in items if section.line < it.line < end]
     chosen = [it for it in below if it.text not in asides]

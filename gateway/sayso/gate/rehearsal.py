@@ -1,0 +1,67 @@
+"""Finds out what a command would write or remove, by running a read-only form of it in the sandbox."""
+
+import asyncio
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sayso.api.errors import Denied
+from sayso.api.text import decode_text
+from sayso.api.tools import Effects, Level
+from sayso.gate import processes
+from sayso.gate.approval import LARGEST_DIFFED, present_text
+from sayso.gate.classify import Classifier
+from sayso.gate.paths import real
+from sayso.gate.sandbox import Sandbox
+
+PATIENCE = 3  # seconds
+MOST_FILES = 10
+
+
+@dataclass(frozen=True)
+class Rehearser:
+    classifier: Classifier
+    sandbox: Sandbox
+
+    async def rehearse(self, effects: Effects, folder: Path) -> tuple[Effects, str]:
+        """The effects with the drafts that could be found, and the listing of what would be removed."""
+        if effects.command is None or self.sandbox.problem:
+            return effects, ""
+        from sayso.gate.shell.forecast import forecasts
+
+        drafts, removals = dict(effects.drafts), ""
+        for it in forecasts(effects.command)[:MOST_FILES]:
+            if (output := await self._output(it.argv, it.stdin, folder)) is None:
+                continue
+            if it.shows == "removals":
+                removals = output.strip()
+            elif (before := present_text(real(folder / it.target))) is not None:
+                drafts[folder / it.target] = before + output if it.shows == "addition" else output
+        return replace(effects, drafts=drafts), removals
+
+    async def _output(self, argv: list[str], stdin: str, folder: Path) -> str | None:
+        """None unless rules clear the command as L0 and it succeeds quickly with a little text."""
+        verdict = await asyncio.to_thread(
+            self.classifier.classify, "", Effects(command=shlex.join(argv)), folder
+        )
+        confinement = self.sandbox.confine(verdict, folder, writable=False, required=True)
+        if verdict.level > Level.L0 or verdict.network or verdict.folders or not confinement:
+            return None
+        capped = ["bash", "-c", f'set -o pipefail; "$@" | head -c {LARGEST_DIFFED}', "sayso", *argv]
+        try:
+            with suppress(TimeoutError, Denied):
+                wrapped, env = await asyncio.to_thread(confinement.wrap, capped, os.environ)
+                async with (
+                    asyncio.timeout(PATIENCE),
+                    processes.spawn(wrapped, folder=folder, env=env, stdin=True) as process,
+                ):
+                    data, _ = await process.communicate(stdin.encode(errors="replace"))
+                decoded = (
+                    decode_text(data) if process.returncode == 0 and len(data) < LARGEST_DIFFED else None
+                )
+                return decoded[0] if decoded else None
+        finally:
+            confinement.sweep()
+        return None
