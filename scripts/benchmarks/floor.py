@@ -15,8 +15,10 @@ async def main(token: str, telegram: str, model: str) -> None:
 
     @dispatcher.message()
     async def answer(message: Message) -> None:
-        reply = await client.chat("qwen3:8b", [{"role": "user", "content": f"\n{message.text}"}])
-        await message.answer(reply.message.content or "")
+        pieces = await client.chat(
+            "qwen3:8b", [{"role": "user", "content": f"\n{message.text}"}], stream=True
+        )
+        await message.answer("".join([piece.message.content or "" async for piece in pieces]))
 
     await dispatcher.start_polling(Bot(token, AiohttpSession(api=TelegramAPIServer.from_base(telegram))))
 

@@ -38,7 +38,8 @@ _CONFIG_VARIANT = re.compile(
 
 
 def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+    resolved = os.path.realpath(path)
+    return path if resolved == str(path) else Path(resolved)
 
 
 def real_parent(path: Path) -> Path:

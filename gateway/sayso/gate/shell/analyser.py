@@ -97,11 +97,14 @@ class Analyser:
                 )
             )
         verdict = combine(part for part, _ in parts)
+        redirected = (
+            Touched(read, written, (), read if verdict.needs_sandbox else ()) if read or written else NOTHING
+        )
         verdict = self._territory.escalate(
             verdict,
             sum(
                 (named for _, named in parts),
-                Touched(read, written, scripts=read if verdict.needs_sandbox else ()),
+                redirected,
             ),
         )
         return (
@@ -128,6 +131,8 @@ class Analyser:
             return
         it = _invoke(name or words[0], words[1:], setting)
         yield self._conclude(it, self._owners_rule(name or words[0], words[1:])), _named(it, setting.folder)
+        if not (it.commands or it.lines or it.assignments):
+            return
         inner = replace(it.setting, depth=setting.depth + 1)
         for command in it.commands:
             yield from self._command(command, inner)
@@ -216,6 +221,8 @@ class Analyser:
 
     def _expand(self, given: list[Word], folder: Path) -> tuple[list[str], str | None]:
         """The arguments after globbing, and the first whose value cannot be known."""
+        if not given:
+            return [], None
         arguments, unknown = [], next((word.text for word in given if word.unknown), None)
         for word in given:
             found = words.matches(word, folder) if word.pattern else []
@@ -277,10 +284,13 @@ def _has_verb(it: Invocation) -> bool:
 
 
 def _named(it: Invocation, folder: Path) -> Touched:
-    return Touched(*(_paths(names, folder) for names in (it.reads, it.writes, it.deletes, it.scripts)))
+    groups = it.reads, it.writes, it.deletes, it.scripts
+    return Touched(*[_paths(names, folder) for names in groups]) if any(groups) else NOTHING
 
 
 def _paths(names: list[str], folder: Path) -> tuple[Path, ...]:
+    if not names:
+        return ()
     usable = (
         name.replace(FED, "x").replace("\0", "")
         for name in names

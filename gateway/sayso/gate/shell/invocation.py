@@ -14,6 +14,7 @@ from sayso.wording import say
 FED = "\0fed"
 """Stands for the arguments that xargs or `find -exec` will supply."""
 
+_ATTACHED_PATH = re.compile(r"-[A-Za-z]((?:/|\.\./).*)")
 _USUAL_REASONS = {Level.L0: "reads", Level.L1: "changes", Level.L2: "changes", Level.L3: "changes"}
 
 
@@ -132,6 +133,8 @@ def _sort_options(it: Invocation) -> None:
     program, line = it.program, it.line
     if program.only_with and not line.given(program.only_with):
         it.at_least(Level.L2, "writes", grantable=True)
+    if not line.options and not program.behind:
+        return
     if (option := line.given(program.writes)) and program.operands not in ("copy", "move"):
         it.at_least(Level.L2, "option_writes", option=option)
         it.writes += line.values_of(program.writes)
@@ -149,7 +152,7 @@ def _sort_options(it: Invocation) -> None:
             for name, value in line.options
             if value and not is_among(name, known) and looks_like_path(value)
         ]
-        attached = (re.fullmatch(r"-[A-Za-z]((?:/|\.\./).*)", argument) for argument in it.arguments)
+        attached = (_ATTACHED_PATH.fullmatch(argument) for argument in it.arguments)
         it.reads += [found[1] for found in attached if found and found[0][:2] not in known]
 
 

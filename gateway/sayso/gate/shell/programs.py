@@ -74,7 +74,9 @@ class Line:
         return next((name for name, _ in self.options if is_among(name, wanted)), None) if wanted else None
 
     def values_of(self, wanted: Options | set[str]) -> list[str]:
-        return [value for name, value in self.options if value is not None and is_among(name, wanted)]
+        return (
+            [it for name, it in self.options if it is not None and is_among(name, wanted)] if wanted else []
+        )
 
 
 def is_among(option: str, wanted: Options | set[str]) -> bool:

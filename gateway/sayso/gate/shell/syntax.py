@@ -27,6 +27,7 @@ _WORDS = {
 _SEQUENCES = {"program", "list", "pipeline", "redirected_statement", "variable_assignments"}
 _BLOCKS = {"subshell", "compound_statement", "negated_command", "if_statement", "elif_clause", "else_clause"}
 _BLOCKS |= {"case_statement", "case_item", "do_group"}
+_REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _LOOPS = {"for_statement", "while_statement"}
 _EXPRESSIONS = {"unary_expression", "binary_expression", "parenthesized_expression"}
 _JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";"}
@@ -122,7 +123,7 @@ class _Reader:
         if kind in ("command", "declaration_command", "unset_command", "test_command", "variable_assignment"):
             simple = self._begin(block, looped=looped, piped=piped)
             self._fill(simple, [node] if kind == "variable_assignment" else node.children)
-        elif kind in ("file_redirect", "heredoc_redirect", "herestring_redirect"):
+        elif kind in _REDIRECTS:
             follows = node.prev_named_sibling and self.script.commands
             self._redirect(
                 self.script.commands[-1] if follows else self._begin(block, looped=looped, piped=piped), node
@@ -153,7 +154,11 @@ class _Reader:
         for node in nodes:
             if node.type in _EXPRESSIONS:
                 runs += [[leaf] for leaf in _operands(node)]
-            elif runs and runs[-1][-1].end_byte == node.start_byte and not _is_redirect(node, runs[-1][-1]):
+            elif (
+                runs
+                and runs[-1][-1].end_byte == node.start_byte
+                and not (_is_redirect(node) or _is_redirect(runs[-1][-1]))
+            ):
                 runs[-1].append(node)
             else:
                 runs.append([node])
@@ -209,20 +214,21 @@ class _Reader:
             else:
                 self.visit(child, block=simple.block, looped=simple.looped, piped=simple.piped)
 
-    def _words(self, *nodes: Node) -> list[Word]:
-        source = "".join(map(_text, nodes))
+    def _words(self, first: Node, *more: Node) -> list[Word]:
+        source = _text(first) + "".join(map(_text, more)) if more else _text(first)
         found = words.read(source)
-        self.script.substitutes |= any(word.substitutes for word in found) or bool(
-            re.match(r"[<>]\(", source)
-        )
-        self.script.substitutes |= any(
-            it.type == "process_substitution" for node in nodes for it in node.children
-        )
+        if any(word.unknown for word in found):
+            self.script.substitutes |= any(word.substitutes for word in found) or source.startswith(
+                ("<(", ">(")
+            )
+            self.script.substitutes |= any(
+                it.type == "process_substitution" for node in (first, *more) for it in node.children
+            )
         return found
 
 
-def _is_redirect(*nodes: Node) -> bool:
-    return any(node.type.endswith("_redirect") for node in nodes)
+def _is_redirect(node: Node) -> bool:
+    return node.type in _REDIRECTS
 
 
 def _operands(expression: Node) -> Iterator[Node]:

@@ -12,6 +12,7 @@ MOST_MATCHES = 2000
 MOST_WILD_FOLDERS = 3
 
 _PLAIN = re.compile(r"[\w./:=@%+,^-]*")
+_SIMPLY_QUOTED = re.compile(r"""'[^']*'|"[^"\\$`]*\"""")
 _PIECE = re.compile(
     r"""(?P<escaped>\\.) | '(?P<raw>[^']*)' | \$'(?P<ansi>(?:[^'\\]|\\.)*)'
     | \$?"(?P<quoted>(?:[^"\\]|\\.)*)" | (?P<bare>.)""",
@@ -45,6 +46,8 @@ def read(source: str) -> list[Word]:
     """The words that `source` becomes through quoting, braces and a tilde."""
     if _PLAIN.fullmatch(source):
         return [Word(source)]
+    if _SIMPLY_QUOTED.fullmatch(source):
+        return [Word(source[1:-1])]
     text, live, odd = "", "", False  # `live` is the part in which `$` and backticks work.
     for piece in _PIECE.finditer(source):
         kind, value = piece.lastgroup, piece[piece.lastgroup or 0]
