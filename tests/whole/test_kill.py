@@ -2,14 +2,11 @@
 
 import asyncio
 import signal
-from contextlib import AsyncExitStack
 
 import psutil
 import pytest
 
 from sayso.testing import call, eventually
-from tests.process import Installed
-from tests.servers.ollama import OllamaServer
 from tests.servers.signal import SignalDriver
 from tests.servers.telegram import TelegramDriver
 from tests.servers.whatsapp import WhatsAppDriver
@@ -23,20 +20,6 @@ def for_ever(_):
 
 async def sees(phone, words, times=1):
     await eventually(lambda: "\n".join(phone.shown()).count(words) >= times, seconds=60)
-
-
-@pytest.fixture
-async def serve(tmp_path):
-    async with AsyncExitStack() as stack:
-
-        async def serve(*drivers):
-            phones = [await stack.enter_async_context(driver()) for driver in drivers]
-            model = await stack.enter_async_context(OllamaServer())
-            adapters = {name: it for phone in phones for name, it in phone.config()["adapters"].items()}
-            config = {"model": {"url": model.url, "warm": False}, "adapters": adapters}
-            return await stack.enter_async_context(Installed(tmp_path, config)), model, *phones
-
-        yield serve
 
 
 async def restart(sayso):
