@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from sayso import ConfigError
@@ -76,3 +78,8 @@ def test_the_example_config_loads():
         "signal",
         "terminal",
     }
+
+
+def test_a_terminal_that_knows_only_ascii_still_gets_its_answer():
+    ran = sayso("classify", "ls", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (ran.returncode, ran.stdout[:2]) == (0, "L0")

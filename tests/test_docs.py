@@ -65,8 +65,8 @@ async def test_the_table_of_tools_has_every_tool_with_its_level(start):
         (it.name, it.common) for it in parts.toolbox
     }
 
-    await owner.say("hi", files={"b.txt": b"b"})
     await owner.have_called(call("remember", text="a fact"))
+    await owner.say("hi", files={"b.txt": b"b"})
     (gateway.workspace / "a.txt").write_text("a fact")
     with zipfile.ZipFile(gateway.workspace / "a.zip", "w") as archive:
         archive.writestr("inner.txt", "x")

@@ -1,6 +1,7 @@
 """The `sayso` command."""
 
 import sys
+from io import TextIOWrapper
 
 from sayso.cli import audit, backup, classify, doctor, image, pair, plan, plugins, run, service, setup, status
 from sayso.cli.builder import Builder
@@ -10,6 +11,10 @@ DEFAULT_COMMAND = "chat"
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A terminal that lacks a character is no reason to fail.
     registry = Registry()
     builder = Builder(registry)
     for module in run, setup, pair, status, doctor, classify, image, plan, audit, plugins, service, backup:
