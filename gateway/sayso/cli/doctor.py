@@ -21,7 +21,7 @@ from sayso.wording import say
 
 CHECK_TIMEOUT = 40
 LITTLE_SPACE = 1024**3
-NO_SPACE = 10 * 1024**2
+NO_SPACE = 1024**2
 SIGNS = {"ok": "✓", "warning": "!", "error": "✗"}
 
 

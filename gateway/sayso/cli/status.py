@@ -1,8 +1,12 @@
 """`sayso status`"""
 
+import shutil
 from dataclasses import replace
 
 from sayso.api.plugins import Cli
+from sayso.api.views import Health
+from sayso.api.wording import render
+from sayso.cli.doctor import NO_SPACE
 from sayso.cli.options import AsJson
 from sayso.cli.session import CliSession
 from sayso.wording import say
@@ -23,6 +27,11 @@ def status(session: CliSession, as_json: AsJson = False) -> None:
         if not running:
             now = session.parts.vitals()
             vitals = replace(now, health=(*(it for it in vitals.health if it.kind == "adapter"), *now.health))
+        if shutil.disk_usage(store.folder).free < NO_SPACE:  # Then the gateway cannot even leave word of it.
+            full = Health(
+                "store", "plugin", problem=render(say("disk_full", folder=store.folder), session.language)
+            )
+            vitals = replace(vitals, health=(*vitals.health, full))
         found = state.status(store.db, vitals, running=running)
     if as_json:
         return session.print_json(found)
