@@ -85,7 +85,7 @@ find_uv() {
     UV=$(command -v uv || echo "$TOOLS/bin/uv")
     [[ -x $UV ]] && return
     step "Installing uv into $TOOLS"
-    python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --target "$TOOLS" uv </dev/null >&2 && return
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --target "$TOOLS" uv </dev/null >&2 && return
     have curl || install_packages curl ca-certificates
     curl -fsSL https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=$TOOLS/bin sh >&2
     [[ -x $UV ]] || fail "uv could not be installed. Install it yourself, then run this again."

@@ -33,6 +33,11 @@ class Installed:
     problem: Words = ""
 
     @property
+    def is_platform(self) -> bool:
+        """An adapter that has to be set up, as the terminal has not."""
+        return self.manifest.opt_in and self.key[:1] == ("adapters",)
+
+    @property
     def key(self) -> tuple[str, ...]:
         return tuple(self.manifest.section.split(".")) if self.manifest.section else ()
 

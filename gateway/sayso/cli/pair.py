@@ -38,7 +38,7 @@ async def pair(
 ) -> None:
     """Let someone in with a one-time code."""
     installation = session.installation
-    if not any(it.manifest.opt_in for it in installation.registry.active):
+    if not any(it.is_platform for it in installation.registry.active):
         raise SaysoError(say("pair_no_platform"))
     if not role and not sys.stdin.isatty():
         raise ConfigError(say("pair_needs_role"))

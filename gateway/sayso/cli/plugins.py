@@ -43,7 +43,7 @@ def show(session: CliSession, as_json: AsJson = False) -> None:
                     "name": it.name,
                     "package": it.package,
                     "state": state,
-                    "opt_in": it.manifest.opt_in,
+                    "platform": it.is_platform,
                     "gives": gives,
                     "note": note,
                 }

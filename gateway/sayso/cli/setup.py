@@ -49,7 +49,7 @@ async def setup(
     sheet = Sheet(session, given, interactive=sys.stdin.isatty() and not yes)
     for key, answer in given.items():
         sheet.checked(key, answer)
-    platforms = [it for it in session.registry.installed if it.manifest.opt_in]
+    platforms = [it for it in session.registry.installed if it.is_platform]
     if unknown := set(platform or ()) - {it.name for it in platforms}:
         raise ConfigError(
             say("setup_unknown_platform", name=unknown.pop(), known=", ".join(it.name for it in platforms))
