@@ -184,3 +184,8 @@ async def test_commands_have_time_and_output_limits(start):
     result = await owner.have_called(call("shell_exec", command="seq 400000"))
     assert len(result) < 6300
     assert "\n400000\n[Shortened" in result
+
+
+async def test_a_notice_names_the_file_in_whichever_order_the_model_gave_the_arguments(owner, gateway):
+    gateway.model.will(call("write_file", content="words", path="a.txt"))
+    assert "• write_file a.txt" in await owner.say("go")

@@ -59,7 +59,6 @@ class Asker:
             yolo=False,
             guest=False,
             offer=offer,
-            folder=self.config.workspace.name,
             additions=additions,
         )
         prompt = self._with_tools([Message("system", system), Message("user", "Hi")], offer)
@@ -112,7 +111,6 @@ class Asker:
             yolo=conversation.yolo,
             guest=guest,
             offer=offer,
-            folder=scope.folder.name,
             additions=additions,
         )
 

@@ -39,9 +39,7 @@ def make_offer(
     return Offer(tuple(sorted(shown, key=lambda tool: not tool.common)), indexed)
 
 
-def system_prompt(
-    mode: Mode, *, yolo: bool, guest: bool, offer: Offer, folder: str, additions: Sequence[str] = ()
-) -> str:
+def system_prompt(mode: Mode, *, yolo: bool, guest: bool, offer: Offer, additions: Sequence[str] = ()) -> str:
     """`additions` are the owner's instructions, an agent's profile and the digest of earlier messages."""
     sections = [_text("base")]
     if guest:
@@ -53,7 +51,7 @@ def system_prompt(
         delegation = _text("delegation").format(tool=coder) + "\n" if coder else ""
         sections += [_text("write").format(delegation=delegation), _text("yolo" if yolo else "confirm")]
     if offer.all:
-        sections.append(_text("tools").format(folder=folder))
+        sections.append(_text("tools"))
     if offer.indexed:
         sections.append(_text("index").format(index=_index(offer.indexed)))
     return "\n".join([*sections, *filter(None, map(str.strip, additions))])

@@ -92,7 +92,9 @@ def _repair_arguments(given: Mapping[str, Any], schema: Mapping[str, Any]) -> di
         if value is not None or proper in schema.get("required", ()):
             described = properties.get(proper)
             repaired[proper] = _as_type(value, described.get("type") if isinstance(described, dict) else None)
-    return repaired
+    return {
+        name: repaired[name] for name in [*properties, *repaired] if name in repaired
+    }  # in the tool's order
 
 
 def _as_type(value: Any, kind: object) -> Any:
