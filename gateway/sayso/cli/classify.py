@@ -45,7 +45,7 @@ async def classify(
     from sayso.gate.verdict import Verdict
 
     if workspace:
-        if not workspace.is_dir():
+        if workspace.exists() and not workspace.is_dir():
             raise ConfigError(say("not_a_folder", path=workspace))
         session.override("workspace", str(workspace.absolute()))
     parts, faulty = session.parts, False
