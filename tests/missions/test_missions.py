@@ -110,10 +110,7 @@ async def test_an_agent_step_gets_the_results_that_it_depends_on(owner, gateway)
     said = await owner.say(
         plan(command("a", "echo alpha"), {"id": "b", "task": "Write it"}, command("c", "cat NOTES.md"))
     )
-    assert (
-        "<tool_output>\nalpha\n</tool_output>\nYour step: Write it"
-        in gateway.model.prompts[0].messages[-1].content
-    )
+    assert "<tool_output>\nalpha\n</tool_output>\n\nWrite it" in gateway.model.prompts[0].messages[-1].content
     assert "<model_response>\nWritten." in gateway.model.last
     assert gateway.model.prompts[-1].schema == Decision.model_json_schema()
     assert "• write_file NOTES.md" in said

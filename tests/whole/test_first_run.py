@@ -20,10 +20,10 @@ pytestmark = [pytest.mark.full, pytest.mark.timeout(3600)]
 
 PATIENCE = 900
 PLAN = """/mission
-title: Greet
+title: Find the name
 steps:
 - {id: name, task: Read the name, run: cat name.txt}
-- {id: greet, task: "Say hello to the person whose name the earlier step gave. Call no tool."}
+- {id: tell, task: "Which name is in the result?"}
 """
 
 

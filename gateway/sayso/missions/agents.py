@@ -37,7 +37,7 @@ def task_for(objective: str, step: Step, earlier: Sequence[Step]) -> str:
         f"The plan: {objective}",
         *results,
         step.error and f"Your last attempt failed:\n{enclose('tool_output', shorten(step.error, 600))}",
-        f"Your step: {step.task}",
         f"Parameters: {json.dumps(step.params, ensure_ascii=False)}" if step.params else "",
+        f"\n{step.task}",  # last and without a label, as a person would ask: a small model repeats a label
     ]
     return "\n".join(filter(None, lines))
