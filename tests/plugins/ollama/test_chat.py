@@ -107,7 +107,9 @@ async def test_every_request_states_the_context_and_keeps_the_model_loaded(conne
     await eventually(lambda: server.requests)
     server.will("Hi", "Read.")
     await owner.say("Hi")
-    assert await owner.say("word " * 6000) == "Read."
+    said = await owner.say("word " * 6000)
+    assert said.endswith("Read.")
+    assert ("too long" in said) == (limit == 8192)
     assert {(it["options"]["num_ctx"], it["keep_alive"]) for it in server.requests} == {(sent, -1)}
     assert server.requests[0]["options"]["num_predict"] == 1
 
