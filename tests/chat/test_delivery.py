@@ -190,3 +190,22 @@ async def test_the_owner_hears_of_an_outage_on_another_platform(owner, gateway):
     gateway.parts.monitor.add(Health("signal", "adapter", None, "refused", failing_since=1))
     await eventually(lambda: "signal has been down" in owner.texts[-1])
     assert gateway.user("user").texts == ["Echo: hi"]
+
+
+async def test_text_that_comes_while_a_preview_is_on_its_way_is_previewed_too(start):
+    previews, more = [], asyncio.Event()
+
+    class Slow(MemoryAdapter):
+        preview_interval = 0
+
+        async def preview(self, chat, markdown):
+            previews.append(markdown)
+            await more.wait()
+
+    gateway = await start(adapter=Slow())
+    first, second = (
+        lambda _, count=count: eventually(lambda: len(previews) == count and ".") for count in (1, 2)
+    )
+    gateway.model.will(["One", first, lambda _: more.set(), second])
+    assert await gateway.user().say("count") == "One.."
+    assert previews == ["One", "One."]

@@ -69,14 +69,16 @@ class Activity:
     async def _preview(self, adapter: Streaming) -> None:
         """It shares the chat's lock with delivery and is never cancelled, so no preview lands after its answer."""
         assert self._adapter
-        await asyncio.sleep(adapter.preview_interval)
-        if not self._text:
-            return
-        async with self._delivery.lock(self._conversation.chat):
-            if text := self._redactor.own(showable(self._text)).rstrip():
-                await _quietly(
-                    adapter.preview(self._conversation.place, first_chunk(text, self._adapter.fits))
-                )
+        shown = ""
+        while self._text not in ("", shown):  # More may have come while the last preview was on its way.
+            await asyncio.sleep(adapter.preview_interval)
+            if not self._text:
+                return
+            async with self._delivery.lock(self._conversation.chat):
+                shown = self._text
+                if text := self._redactor.own(showable(shown)).rstrip():
+                    preview = first_chunk(text, self._adapter.fits)
+                    await _quietly(adapter.preview(self._conversation.place, preview))
 
 
 _previewers: set[asyncio.Task[None]] = set()
