@@ -12,6 +12,7 @@ from sayso.api.errors import SaysoError
 from sayso.store import erasing, migrate
 from sayso.store.attachments import MEDIA_FOLDER
 from sayso.store.db import RESTORED_AT, Db
+from sayso.store.missions import IS_UNFINISHED
 from sayso.store.store import FILE_NAME
 from sayso.wording import say
 
@@ -66,7 +67,7 @@ def _make_safe(scratch: Path) -> None:
         db.run("BEGIN")
         for conversation in db.column("SELECT id FROM conversations"):
             erasing.end_work(db, conversation)
-        db.run("UPDATE missions SET state = 'cancelled' WHERE state IN ('proposed', 'running', 'paused')")
+        db.run(f"UPDATE missions SET state = 'cancelled' WHERE {IS_UNFINISHED}")
         db.run("UPDATE outbox SET laid_out = 1")
         db.run("DELETE FROM parts WHERE state = 'waiting'")
         db.run("DELETE FROM invitations")

@@ -9,12 +9,12 @@ from sayso.store import conversations, grants, requests
 from sayso.store.attachments import MEDIA_FOLDER
 from sayso.store.conversations import Conversation
 from sayso.store.db import Db
+from sayso.store.missions import IS_UNFINISHED
 
 DAY = 86400
 BATCH = 2000  # rows at a time, so that messages are never kept waiting for long
 
 _BLANK = Incoming("", Chat(""), Sender(""))
-_UNFINISHED = "state IN ('proposed', 'running', 'paused')"
 _DELIVERED = (
     """laid_out AND NOT EXISTS (SELECT 1 FROM parts WHERE message = outbox.id AND state = 'waiting')"""
 )
@@ -29,7 +29,7 @@ def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
         ):
             (data_dir / MEDIA_FOLDER / name).unlink(missing_ok=True)
         db.run(
-            f"DELETE FROM missions WHERE conversation = ? AND NOT {_UNFINISHED}",
+            f"DELETE FROM missions WHERE conversation = ? AND NOT {IS_UNFINISHED}",
             here,
         )
         db.run("DELETE FROM turns WHERE conversation = ? AND state != 'open'", here)
@@ -68,7 +68,7 @@ def end_access(db: Db, person: str) -> None:
     for conversation in conversations.of_person(db, person):
         end_work(db, conversation.id)
         db.run(
-            f"UPDATE missions SET state = 'cancelled' WHERE conversation = ? AND {_UNFINISHED}",
+            f"UPDATE missions SET state = 'cancelled' WHERE conversation = ? AND {IS_UNFINISHED}",
             conversation.id,
         )
 

@@ -14,6 +14,7 @@ from sayso.store.db import Db, Row
 
 State = Literal["proposed", "running", "paused", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("proposed", "running", "paused")
+IS_UNFINISHED = f"state IN {UNFINISHED}"  # as SQL
 NAME_PREFIX = "mission/"
 MOST_FINISHED_SHOWN = 10
 
