@@ -274,3 +274,15 @@ async def test_a_request_for_a_command_shows_what_it_would_change_without_changi
     (gateway.workspace / "a.txt").write_text("one\ntwo\n")
     assert shown in await owner.say(f"/run {command}")
     assert {it.name: it.read_text() for it in gateway.workspace.iterdir()} == {"a.txt": "one\ntwo\n"}
+
+
+async def test_yolo_ends_after_an_hour(start):
+    gateway = await start({"gate": {"allow_yolo": True}})
+    owner = gateway.user()
+    await owner.say("/yolo")
+    await owner.say("1")
+    assert "mkdir a (L2, yolo)" in await owner.say("/run mkdir a")
+    await gateway.parts.store.write(
+        lambda db: db.run("UPDATE conversations SET yolo_until = yolo_until - 3600")
+    )
+    assert "Approval required" in await owner.say("/run mkdir b")
