@@ -28,7 +28,8 @@ def sayso(*arguments, stdin="", timeout=120, **options):
 class Installed:
     """A config file with its folders, and the `sayso run` that serves them. Use it with `async with`."""
 
-    def __init__(self, folder, config=None):
+    def __init__(self, folder, config=None, *, program=(SAYSO,)):
+        self.program = program
         self.workspace = folder / "workspace"
         self.data_dir = folder / "data"
         self.config_file = folder / "config.toml"
@@ -57,7 +58,13 @@ class Installed:
     async def start(self):
         with self.log_file.open("a") as log:
             self.process = await asyncio.create_subprocess_exec(
-                SAYSO, "run", "--config", self.config_file, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                *self.program,
+                "run",
+                "--config",
+                self.config_file,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
 
     async def kill(self, how=signal.SIGKILL):

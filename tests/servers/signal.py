@@ -101,6 +101,9 @@ class SignalServer:
             "versions": ["v1", "v2"],
         }
         self.sent = []
+        self.on_sent = lambda sent: None
+        self.unconfirmed = []
+        """Those that were shown although the connection was cut before the answer."""
         self.attempts = 0
         self.faults = deque()
         self.offline = False
@@ -316,7 +319,9 @@ class SignalServer:
         if isinstance(fault, tuple):
             answer["errors"] = {"recipients": [{"uuid": to, "reason": fault[1]}]}
         if fault in (None, "drop_after") or (isinstance(fault, tuple) and to == GROUP_RECIPIENT):
-            self.sent.append(Sent(timestamp, to, text, styles, body, file))
+            self.sent.append(sent := Sent(timestamp, to, text, styles, body, file))
+            self.unconfirmed += [sent] if fault == "drop_after" else []
+            self.on_sent(sent)
         if self.echoes and to == self.own.uuid:
             sent = self.own.named("destination") | {"timestamp": timestamp, "message": text}
             await self.push(self.frame(self.own, syncMessage={"sentMessage": sent}), wait=False)

@@ -80,6 +80,8 @@ class BotApi:
         """The same by chat, and then by message id."""
         self.on_sent = lambda sent: None
         """Called with each new message, for measurements that cannot afford to poll."""
+        self.unconfirmed = []
+        """Those that were shown although the bot never got the answer."""
         self.calls = Counter()
         """By method, failed ones included."""
         self.pending = deque()
@@ -153,6 +155,8 @@ class BotApi:
         except Refusal as it:
             body = {"ok": False, "error_code": it.status, "description": it.description}
             response = web.json_response(body | {"parameters": it.parameters}, status=it.status)
+        if (how, method, response.status) == ("lose", "sendMessage", 200):
+            self.unconfirmed.append(self.sent[-1])
         if how in ("drop", "lose") and request.transport:
             request.transport.abort()
         return response

@@ -83,6 +83,9 @@ class WhatsAppServer:
         self.url = ""
         self.accounts = {}
         self.sent = []
+        self.on_sent = lambda sent: None
+        self.unconfirmed = []
+        """Those that were shown although the connection was cut before the answer."""
         self.attempts = 0
         self.faults = deque()
         self.repeats = 1
@@ -295,6 +298,8 @@ class WhatsAppServer:
                 self.deliver(self.webhook(self.status(sent.id, account, code)), line=f"status {sent.to}")
             case None | "drop_after":
                 self.sent.append(sent)
+                self.unconfirmed += [sent] if fault else []
+                self.on_sent(sent)
                 self.deliver(self.webhook(self.status(sent.id, account)), line=f"status {sent.to}")
         if fault in ("drop", "drop_after"):
             request.transport.abort()
