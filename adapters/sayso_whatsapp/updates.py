@@ -4,6 +4,7 @@ pywa's own parser sees only the first message of a batch, and no failed status.
 """
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +17,7 @@ from sayso_whatsapp.failures import failure
 
 log = logging.getLogger(__name__)
 
+LATEST = 2**36  # A later time would not make a date.
 _NOT_FROM_A_PERSON = {"system", "revoke", "request_welcome"}
 _MALFORMED = (ValidationError, LookupError, TypeError, AttributeError)
 
@@ -36,9 +38,9 @@ class Updates:
 class _Head(BaseModel):
     """What every message has."""
 
-    id: str
+    id: str = Field(min_length=1)
     type: str
-    timestamp: float
+    timestamp: float = Field(ge=0, lt=LATEST)
     number: str | None = Field(None, alias="from")
     from_user_id: str | None = None
     group_id: str | None = None
@@ -94,7 +96,7 @@ def _failures(value: Mapping[str, Any]) -> Iterator[Failed]:
     for status in _items(value, "statuses"):
         if status.get("status") == "failed":
             error = next(iter(_items(status, "errors")), {})
-            code = int(error["code"]) if str(error.get("code")).isdecimal() else 1  # Meta's "unknown"
+            code = int(error["code"]) if re.fullmatch(r"\d{1,9}", str(error.get("code"))) else 1  # "unknown"
             recipient = status.get("recipient_user_id") or f"+{status.get('recipient_id')}"
             yield Failed(str(status.get("id")), recipient, failure(code, str(error.get("title", ""))))
 

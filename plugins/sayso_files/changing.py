@@ -31,7 +31,7 @@ def _deleting(scope: Scope, path: str) -> Effects:
 
 @tool(_writing, common=True)
 async def write_file(context: ToolContext, path: str, content: str) -> str:
-    """Create a file, or replace all of its content."""
+    """Create a file. An existing file loses all of its content."""
 
     def write(target: Path) -> None:
         try:
@@ -44,9 +44,9 @@ async def write_file(context: ToolContext, path: str, content: str) -> str:
     return f"Wrote {path}."
 
 
-@tool(_appending)
+@tool(_appending, common=True)
 async def append_file(context: ToolContext, path: str, content: str) -> str:
-    """Add lines to the end of a file, which is created if it is missing."""
+    """Add lines to a file, keeping what is in it."""
 
     def append(target: Path) -> None:
         old, codec = _present(context.files, target)

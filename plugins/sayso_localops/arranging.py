@@ -49,7 +49,7 @@ async def copy_file(context: ToolContext, source: str, target: str) -> str:
     return f"{done} ({counted(count, 'file')}). Sensitive files and links are never copied along."
 
 
-@tool(_moving, timeout=600)
+@tool(_moving, common=True, timeout=600)
 async def move_file(context: ToolContext, source: str, target: str) -> str:
     """Rename a file or folder, or move it into a folder."""
     old, new = _ends(context.scope, source, target)

@@ -30,9 +30,9 @@ def memory_tools(memories: Memories, limit: int) -> list[Tool]:
             return Effects()
         return Effects(Level.L1, say("why_forget"), preview=f"#{found[0].id} {found[0].text}", lasting=True)
 
-    @tool(remembering)
+    @tool(remembering, common=True)
     async def remember(context: ToolContext, text: str) -> str:
-        """Keep a fact about the user for later chats. Write it as a whole sentence."""
+        """Keep a fact that the user wants remembered, as a whole sentence."""
         number = await memories.add(context.scope, " ".join(text.split()), context.taint)
         return f"Remembered as #{number}."
 

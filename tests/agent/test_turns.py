@@ -125,7 +125,7 @@ async def test_a_wrong_call_gets_a_precise_correction(owner):
     assert "content is missing. Call it as write_file(path, content)." in await owner.have_called(
         call("write_file", path="a")
     )
-    assert "The nearest are: delete_file(path)" in await owner.have_called(call("delete", path="a"))
+    assert "one of these instead: delete_file(path)" in await owner.have_called(call("delete", path="a"))
 
 
 async def test_a_claim_without_a_call_goes_back_once_and_is_then_marked(owner, gateway):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from sayso.agent import history, recovery
+from sayso.agent.grounding import with_real_paths
 from sayso.agent.prompt import Offer, make_offer, system_prompt
 from sayso.api.errors import ModelError
 from sayso.api.models import Message, Prompt
@@ -66,7 +67,10 @@ class Asker:
 
     async def _answer(self, prompt: Prompt, scope: Scope, on_text: Callable[[str], None]) -> Answer:
         answer = await self.model.ask(prompt, background=scope.background, on_text=on_text)
-        return recovery.recover(answer, prompt.tools + prompt.indexed)
+        answer = recovery.recover(answer, prompt.tools + prompt.indexed)
+        return replace(
+            answer, calls=tuple(with_real_paths(it, scope.folder, prompt.messages) for it in answer.calls)
+        )
 
     async def _prompt(self, scope: Scope) -> Prompt:
         usable = int(await self.model.context() * (1 - FOR_THE_ANSWER))

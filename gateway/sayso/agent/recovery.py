@@ -12,6 +12,8 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
+from pydantic_core import from_json
+
 from sayso.api.models import ToolCall, ToolSchema
 from sayso.models import Answer
 
@@ -50,7 +52,7 @@ def recover(answer: Answer, tools: Sequence[ToolSchema]) -> Answer:
     text, calls = answer.text, answer.calls
     if not calls and tools:
         text, calls = _calls_in(text, {tool.name: tool for tool in tools})
-    return Answer(text, tuple(repair(call, tools) for call in calls))
+    return Answer(text, tuple(_as_strict_json(repair(call, tools)) for call in calls))
 
 
 def is_broken_call(text: str) -> bool:
@@ -76,6 +78,14 @@ def repair(call: ToolCall, tools: Sequence[ToolSchema]) -> ToolCall:
         return call
     tool = by_name[close[0]]
     return ToolCall(tool.name, _repair_arguments(call.arguments, tool.parameters))
+
+
+def _as_strict_json(call: ToolCall) -> ToolCall:
+    """NaN, half a character or deep nesting would make every later request of its conversation fail."""
+    with suppress(ValueError, RecursionError):
+        finite = json.loads(json.dumps(dict(call.arguments)), parse_constant=str)
+        return ToolCall(call.name, from_json(json.dumps(finite, ensure_ascii=False).encode(errors="replace")))
+    return ToolCall(call.name)
 
 
 def _repair_arguments(given: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:

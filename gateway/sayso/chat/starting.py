@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
+from sayso.agent.grounding import note_on_files
 from sayso.api.adapters import Adapter
 from sayso.api.errors import SaysoError
 from sayso.api.messages import Incoming
@@ -96,15 +97,10 @@ class Starter:
         if files and wordless and not any(file.file for file in files):
             return  # Nothing could be read, the person has been told why, and they asked nothing.
         turn = transcript.begin_turn(db, conversation.id, received_at, reply_to=messages[-1].message_id)
-        written = messages[-1].sent_at or received_at
-        transcript.add_entry(
-            db,
-            conversation.id,
-            turn,
-            "user",
-            f"{stamp(written, scope.person.timezone)}\n{text}",
-            composer.taint,
-        )
+        heading = stamp(messages[-1].sent_at or received_at, scope.person.timezone)
+        if scope.person.role != "guest":
+            heading += note_on_files(messages[-1].text, scope.folder)
+        transcript.add_entry(db, conversation.id, turn, "user", f"{heading}\n{text}", composer.taint)
 
     def _begin_errand(
         self, db: Db, scope: Scope, conversation: Conversation, head: Waiting, errand: Errand

@@ -56,7 +56,9 @@ class Toolbox:
         if not tool:
             nearest = get_close_matches(name, list(self._tools), n=3, cutoff=0.4)
             hint = "; ".join(signature(self._tools[it]) for it in nearest)
-            raise InvalidCall(f"There is no tool {name}." + (f" The nearest are: {hint}" if hint else ""))
+            raise InvalidCall(
+                f"There is no tool {name}." + (f" Call one of these instead: {hint}" if hint else "")
+            )
         try:
             checked = dict(tool.arguments.model_validate(arguments)) if tool.arguments else dict(arguments)
             required = tool.schema.parameters.get("required", ())

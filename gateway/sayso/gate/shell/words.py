@@ -88,7 +88,7 @@ def matches(word: Word, folder: Path) -> list[str] | None:
         "[[]", ""
     ):
         return None
-    pattern = word.pattern.replace("[^", "[!")
+    pattern = word.pattern.replace("[^", "[!").replace("\0", "")
     found = sorted(islice(glob.iglob(pattern, root_dir=folder), MOST_MATCHES + 1))  # noqa: PTH207 (bash's rules for dots)
     return None if len(found) > MOST_MATCHES else found
 

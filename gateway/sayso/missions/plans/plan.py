@@ -56,6 +56,8 @@ def link(plan: Plan, first_line: int) -> Plan:
         name = it.step.id or (str(number) if str(number) not in named else f"step-{number}")
         if name in lines:
             plan.fail(it.line, "plan_duplicate_id", id=name, first=lines[name])
+        if not it.step.task:
+            plan.fail(it.line, "plan_no_task")
         lines.setdefault(name, it.line)
         before = tuple(step.id for step in plan.steps[-1:] if step.id != name)
         plan.steps.append(

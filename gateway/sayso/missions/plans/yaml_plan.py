@@ -109,8 +109,6 @@ class _Reader:
         task = next(
             filter(None, (self._text(keys.get(key), key) for key in ("task", *STAND_INS_FOR_TASK))), run
         )
-        if not task:
-            self._plan.fail(line, "plan_no_task")
         step = Step(
             name,
             task,

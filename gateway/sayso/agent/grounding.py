@@ -1,0 +1,43 @@
+"""Small models make up folders, and the content of files that they have not read. This ties them to the real ones."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sayso.api.models import Message, ToolCall
+
+PATH_ARGUMENTS = ("path", "source", "target")
+MOST_NAMED = 5
+LOOKED_AT = 1000  # characters of a message
+
+_FILE_NAME = re.compile(r"(?<![\w./~-])(?:\w[\w-]*/)*\w[\w.-]*\.\w+")
+
+
+def note_on_files(text: str, folder: Path) -> str:
+    """Tells the model that the files which a message names are real, and that it has yet to look into them."""
+    names = dict.fromkeys(_FILE_NAME.findall(text[:LOOKED_AT]))
+    found = [name for name in names if os.path.isfile(folder / name)][:MOST_NAMED]  # noqa: PTH113 (never raises)
+    return f" [Existing files, content not shown: {', '.join(found)}]" if found else ""
+
+
+def with_real_paths(call: ToolCall, folder: Path, messages: Sequence[Message]) -> ToolCall:
+    """`/home/user/a.txt` becomes `a.txt` if there is no such folder, nobody has mentioned it, and `a.txt` is meant."""
+    given = "\n".join(it.content for it in messages if it.role in ("user", "tool"))
+    real = {
+        name: _meant(value, folder, given)
+        for name, value in call.arguments.items()
+        if name in PATH_ARGUMENTS and isinstance(value, str) and value.startswith("/")
+    }
+    return ToolCall(call.name, {**call.arguments, **real})
+
+
+def _meant(written: str, folder: Path, given: str) -> str:
+    _, *parts = Path(written).parts
+    is_real = os.path.lexists(written if len(parts) < 2 else Path(written).parent)
+    if is_real or ".." in parts or re.search(rf"(?<![\w.])/{re.escape(parts[0])}\b", given):
+        return written
+    words = {word.rstrip(".") for word in re.findall(r"[\w.-]+", given)}
+    endings = (parts[start:] for start in range(len(parts)))
+    meant = (Path(*it) for it in endings if words.issuperset(it) or os.path.lexists(folder.joinpath(*it)))
+    return str(next(meant, written))
