@@ -49,3 +49,9 @@ async def gateway(start):
 @pytest.fixture
 def owner(gateway):
     return gateway.user()
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    """A model request that failed is repeated at once."""
+    monkeypatch.setattr("sayso.models.client.RETRY_PAUSES", (0, 0))

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from pillow_heif import register_heif_opener
 
 ENGLISH = [
     "invoice",
@@ -170,3 +171,11 @@ KINDS = (
     "german",
     "no_text",
 )
+
+
+def snapshot(words, kind="JPEG"):
+    """A few large words, as a phone would send them: with its position."""
+    register_heif_opener()
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[1] = "N"
+    return encoded(page(words, size=60), kind, exif=exif.tobytes())

@@ -5,17 +5,14 @@ import os
 import re
 import zipfile
 from types import ModuleType
-from typing import get_args, get_origin
 
 import pytest
-from pydantic import BaseModel
 
 from sayso.api.hooks import Hooks
-from sayso.config import Config
-from sayso.registry import Registry
 from sayso.store import conversations
 from sayso.testing import call, eventually
 from tests.process import ROOT, sayso
+from tests.promises.surface import config_keys
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = "\n".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text()))
@@ -34,27 +31,10 @@ def test_every_link_leads_somewhere(page):
             ]
 
 
-def keys_of(model, prefix=""):
-    for name, field in model.model_fields.items():
-        kind, key = field.annotation, prefix + name
-        if (
-            get_origin(kind) is dict
-            and isinstance(inner := get_args(kind)[1], type)
-            and issubclass(inner, BaseModel)
-        ):
-            kind, key = inner, f"{key}.NAME"
-        if isinstance(kind, type) and issubclass(kind, BaseModel):
-            yield from keys_of(kind, f"{key}.")
-        elif key not in ("adapters", "tools", "plugins") and name not in ("allow", "guests"):
-            yield key
-
-
 def test_the_reference_lists_every_config_key_and_no_other():
     rows = re.findall(r"(?m)^\| (`[^|]*) \|", (ROOT / "docs/configuration.md").read_text())
-    plugins = (
-        key for it in Registry().installed for key in keys_of(it.manifest.settings, f"{it.manifest.section}.")
-    )
-    assert set(re.findall(r"`(.+?)`", " ".join(rows))) == {*keys_of(Config), *plugins}
+    keys = {key for key in config_keys() if not key.endswith((".allow", ".guests"))}
+    assert set(re.findall(r"`(.+?)`", " ".join(rows))) == keys
 
 
 async def test_the_table_of_tools_has_every_tool_with_its_level(start):

@@ -10,7 +10,19 @@ from contextlib import suppress
 
 from signalbot import SendMessage, TextMode
 
-from sayso import Attachment, Chat, File, Inbox, Part, Request, SendError, Sink, Undeliverable, file_size
+from sayso import (
+    Attachment,
+    Chat,
+    Chores,
+    File,
+    Inbox,
+    Part,
+    Request,
+    SendError,
+    Sink,
+    Undeliverable,
+    file_size,
+)
 from sayso_signal import approval, markup
 from sayso_signal.failures import Unexplained
 from sayso_signal.frames import Account
@@ -34,15 +46,14 @@ class SignalAdapter:
         self._account = Account(settings.number, settings.only_note_to_self)
         self._receiver = Receiver(self._service, self._account)
         self._unexplained: Counter[str] = Counter()
-        self._deletions: set[asyncio.Task[None]] = set()
+        self._chores = Chores()
 
     async def run(self, inbox: Inbox) -> None:
         try:
             async with self._service.connected():
                 await self._receiver.run(inbox)
         except asyncio.CancelledError:
-            for task in self._deletions:
-                task.cancel()
+            await self._chores.cancel()
             raise
 
     def fits(self, markdown: str) -> bool:
@@ -69,8 +80,7 @@ class SignalAdapter:
 
     async def download(self, file: Attachment, into: Sink) -> None:
         await self._service.download(file.id, into)
-        self._deletions.add(task := asyncio.create_task(self._delete_later(file)))
-        task.add_done_callback(self._deletions.discard)
+        self._chores.start(self._delete_later(file), "Deleting an attachment")
 
     async def _send(self, chat: Chat, message: SendMessage) -> str:
         if not self._account.is_named(chat.id, None):

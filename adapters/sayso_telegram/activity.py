@@ -6,10 +6,11 @@ from itertools import count
 from typing import Any, TypeVar
 
 from aiogram.methods import DeleteMessage, SendChatAction, SendMessageDraft, TelegramMethod
+from cachetools import LRUCache
 
 from sayso import Chat, Part, RetryLater
 from sayso_telegram.client import Client
-from sayso_telegram.ids import Recent, thread_of
+from sayso_telegram.ids import MOST_REMEMBERED, thread_of
 from sayso_telegram.messages import edited_message, formatted, text_message
 
 T = TypeVar("T")
@@ -31,7 +32,7 @@ class _Preview:
 class Activity:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._previews: Recent[Chat, _Preview] = Recent()
+        self._previews: LRUCache[Chat, _Preview] = LRUCache(MOST_REMEMBERED)
         self._second = self._calls = 0
         self._quiet_until = 0.0
 

@@ -3,18 +3,18 @@
 import asyncio
 import logging
 import re
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from aiogram.methods import AnswerCallbackQuery, GetMe, SetMyCommands, TelegramMethod
 from aiogram.types import BotCommand, Update
+from cachetools import LRUCache
 
-from sayso import Attachment, Chat, Inbox, Part, Request, RetryLater, SendError, Sink, Undeliverable
+from sayso import Attachment, Chat, Chores, Inbox, Part, Request, RetryLater, SendError, Sink, Undeliverable
 from sayso_telegram import approval, markup
 from sayso_telegram.activity import Activity
 from sayso_telegram.client import TRANSFER_TIMEOUT, Client, Moved, Rejected
-from sayso_telegram.ids import Recent, message_id, number_in
+from sayso_telegram.ids import MOST_REMEMBERED, message_id, number_in
 from sayso_telegram.messages import edited_message, file_message, text_message
 from sayso_telegram.settings import TelegramSettings, say
 from sayso_telegram.updates import Translator, move_in
@@ -38,8 +38,8 @@ class TelegramAdapter:
         self._settings = settings
         self._client = Client(settings.token.get_secret_value(), settings.api_url)
         self._activity = Activity(self._client)
-        self._threads: Recent[str, str] = Recent()
-        self._chores: set[asyncio.Task[None]] = set()
+        self._threads: LRUCache[str, str] = LRUCache(MOST_REMEMBERED)
+        self._chores = Chores()
         self._inbox: Inbox | None = None
         self._translator: Translator | None = None
 
@@ -49,9 +49,7 @@ class TelegramAdapter:
             try:
                 await self._poll(inbox, self._translator or await self._introduce(inbox))
             except asyncio.CancelledError:
-                for chore in self._chores:
-                    chore.cancel()
-                await asyncio.gather(*self._chores, return_exceptions=True)
+                await self._chores.cancel()
                 raise
 
     def fits(self, markdown: str) -> bool:
@@ -91,7 +89,7 @@ class TelegramAdapter:
         me = await self._client.call(GetMe())
         log.info("On Telegram, Sayso is @%s", me.username)
         self._translator = Translator(me, self._threads, inbox.cursor())
-        self._start(self._publish_menu(inbox))
+        self._chores.start(self._publish_menu(inbox), "Publishing the menu")
         return self._translator
 
     async def _poll(self, inbox: Inbox, translator: Translator) -> None:
@@ -116,7 +114,8 @@ class TelegramAdapter:
             batch = [replace(it, chat=replace(it.chat, id=new)) if it.chat.id == old else it for it in batch]
         await inbox.accept(batch, None if translator.cursor == cursor else translator.cursor)
         for query in filter(None, (it.callback_query for it in updates)):
-            self._start(self._try(AnswerCallbackQuery(callback_query_id=query.id), PAUSES[:1]))
+            receipt = AnswerCallbackQuery(callback_query_id=query.id)
+            self._chores.start(self._try(receipt, PAUSES[:1]), "Acknowledging a press")
 
     async def _send(self, chat: Chat, part: Part) -> str:
         method = await file_message(chat, part, part.file) if part.file else text_message(chat, part)
@@ -129,7 +128,7 @@ class TelegramAdapter:
             self._activity.hold_off(error)
             raise
         if tidy_up := self._activity.supersede(chat):
-            self._start(self._try(tidy_up))
+            self._chores.start(self._try(tidy_up), "Removing a preview")
         sent_id = message_id(chat.id, sent.message_id)
         if part.choices and chat.thread:
             self._threads[sent_id] = chat.thread
@@ -139,12 +138,6 @@ class TelegramAdapter:
         await asyncio.sleep(MENU_AFTER)
         for code, language in MENU_LANGUAGES.items():
             await self._try(SetMyCommands(commands=_menu(inbox.commands(language)), language_code=code))
-
-    def _start(self, chore: Coroutine[Any, Any, None]) -> None:
-        """Neither polling nor a reply waits for a chore, or fails with it."""
-        task = asyncio.create_task(chore)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
 
     async def _try(self, method: TelegramMethod[bool], pauses: Sequence[float] = PAUSES) -> None:
         try:

@@ -17,6 +17,8 @@ from aiogram.types import MessageEntity
 from telegramify_markdown import RenderConfig
 from telegramify_markdown.converter import EventWalker
 
+from sayso import utf16_length
+
 LONGEST = 4096
 MOST_ENTITIES = 100  # Telegram ignores any more, so links and code blocks come first.
 
@@ -43,7 +45,7 @@ class Rendered:
 
 
 def fits_literally(text: str) -> bool:
-    return len(text) <= LONGEST // 2 or (len(text) <= LONGEST and _units(text) <= LONGEST)
+    return len(text) <= LONGEST // 2 or (len(text) <= LONGEST and utf16_length(text) <= LONGEST)
 
 
 def fits(markdown: str) -> bool:
@@ -53,7 +55,7 @@ def fits(markdown: str) -> bool:
     if "|" not in markdown:
         return True
     blocks = (block for block in markdown.split("\n\n") if _TABLE_RULE.search(block))
-    return _units(markdown) + sum(map(_padding, blocks)) <= LONGEST
+    return utf16_length(markdown) + sum(map(_padding, blocks)) <= LONGEST
 
 
 def render(markdown: str) -> Rendered:
@@ -61,10 +63,6 @@ def render(markdown: str) -> Rendered:
         return Rendered(markdown)
     rendered = _converted(markdown)
     return rendered if fits_literally(rendered.text) and _is_whole(rendered, markdown) else Rendered(markdown)
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _padding(table: str) -> int:
@@ -84,7 +82,7 @@ def _converted(markdown: str) -> Rendered:
     events = _with_blocks_apart(_with_links_kept(_with_text_kept(markdown)))
     text, found, _ = EventWalker(_style(), markdown).walk(tuple(events))
     text = text.rstrip()
-    end = _units(text)
+    end = utf16_length(text)
     kept = sorted(found, key=lambda it: it.type not in ("text_link", "pre"))[:MOST_ENTITIES]
     entities = (
         MessageEntity(

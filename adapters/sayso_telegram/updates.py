@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aiogram import types
+from cachetools import LRUCache
 
 from sayso import Chat, Incoming, Reaction, Sender
 from sayso_telegram import content
 from sayso_telegram.approval import press_in
-from sayso_telegram.ids import Recent, message_id
+from sayso_telegram.ids import MOST_REMEMBERED, message_id
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ class Translator:
     def __init__(self, me: types.User, threads: Mapping[str, str], cursor: str | None) -> None:
         self._me = me
         self._threads = threads
-        self._senders: Recent[int, Sender] = Recent()
+        self._senders: LRUCache[int, Sender] = LRUCache(MOST_REMEMBERED)
         self._albums = (cursor or "").split()
 
     @property

@@ -4,8 +4,8 @@ import asyncio
 import errno
 import os
 
-from sayso import Finding, Interview, NeedsOperator, Plugin, SaysoError
-from sayso_web.settings import DEFAULT_LISTEN, Endpoint, WebSettings, is_loopback, say
+from sayso import Endpoint, Finding, Interview, NeedsOperator, Plugin, SaysoError
+from sayso_web.settings import DEFAULT_LISTEN, WebSettings, is_loopback, say
 
 SERVER = "Sayso"
 """The page's `Server` header."""

@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from sayso import AdapterSettings, Url, Wording
+from sayso import AdapterSettings, Endpoint, Listen, Url, Wording
 
 say = Wording("sayso_web")
 
@@ -25,33 +24,9 @@ def is_loopback(host: str) -> bool:
     return ip.is_loopback if (ip := as_ip(host)) else host == "localhost"
 
 
-class Endpoint(NamedTuple):
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, written: str) -> Self:
-        """`HOST:PORT`, or a port on loopback. Raises `ValueError`."""
-        text = written.strip()
-        with suppress(ValueError):
-            parts = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
-            if parts.port and not (parts.path or parts.query or parts.username):
-                return cls(parts.hostname or "127.0.0.1", parts.port)
-        raise ValueError(f"{written!r} is not a host and a port, such as {DEFAULT_LISTEN}")
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-    @property
-    def local_url(self) -> str:
-        """How this machine reaches it."""
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://{self._replace(host=host)}"
-
-
 class WebSettings(AdapterSettings):
     allow: tuple[str, ...] = ("me",)
-    listen: str = DEFAULT_LISTEN
+    listen: Listen = DEFAULT_LISTEN
     url: Url | None = None
     keep_messages: int = Field(500, ge=10, le=5000)
     keep_days: float = Field(30, gt=0)
@@ -65,11 +40,6 @@ class WebSettings(AdapterSettings):
     @property
     def base_url(self) -> str:
         return self.url or self.endpoint.local_url
-
-    @field_validator("listen")
-    @classmethod
-    def _host_and_port(cls, listen: str) -> str:
-        return str(Endpoint.parse(listen))
 
     @field_validator("url")
     @classmethod

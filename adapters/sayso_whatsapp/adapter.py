@@ -1,12 +1,11 @@
 """Translates between WhatsApp and the core."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sayso import Attachment, Chat, Inbox, Part, Request, RetryLater, SendError, Sink
+from sayso import Attachment, Chat, Chores, Inbox, Part, Request, RetryLater, SendError, Sink
 from sayso_whatsapp import approval, files, markup
 from sayso_whatsapp.correspondents import Correspondent, Correspondents
 from sayso_whatsapp.failures import TooFast
@@ -14,8 +13,6 @@ from sayso_whatsapp.graph import Graph
 from sayso_whatsapp.settings import WhatsAppSettings
 from sayso_whatsapp.updates import Failed, read_updates
 from sayso_whatsapp.webhook import listening
-
-log = logging.getLogger(__name__)
 
 LONGEST_THROTTLE = 64
 
@@ -29,7 +26,7 @@ class WhatsAppAdapter:
         self._settings = settings
         self._graph = Graph(settings)
         self._people = Correspondents()
-        self._asides: set[asyncio.Future[object]] = set()
+        self._chores = Chores()
 
     async def run(self, inbox: Inbox) -> None:
         try:
@@ -37,8 +34,7 @@ class WhatsAppAdapter:
                 inbox.alive()
                 await asyncio.Event().wait()
         except asyncio.CancelledError:  # After a mere failure, sending goes on.
-            for task in self._asides:
-                task.cancel()
+            await self._chores.cancel()
             await self._graph.aclose()
             raise
 
@@ -51,7 +47,7 @@ class WhatsAppAdapter:
     async def send(self, chat: Chat, part: Part) -> str:
         person, started = self._people[chat.id], self._people.now()
         if person.unread:  # Only now, since a stranger is to get no sign of life.
-            self._aside("A read receipt", self._graph.mark_read(person.unread))
+            self._chores.start(self._graph.mark_read(person.unread), "A read receipt")
             person.unread = ""
         try:
             sent_id = await self._graph.send(chat.id, *await self._content(part), part.reply_to)
@@ -111,16 +107,5 @@ class WhatsAppAdapter:
                 "name": self._settings.template,
                 "language": {"code": self._settings.template_language},
             }
-            self._aside("The template", self._graph.send(silent.account, "template", template))
+            self._chores.start(self._graph.send(silent.account, "template", template), "Sending the template")
         return error
-
-    def _aside(self, what: str, call: Awaitable[object]) -> None:
-        """Make a call that no reply should wait for."""
-
-        def note(task: asyncio.Future[object]) -> None:
-            self._asides.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                log.warning("%s could not be sent.", what, exc_info=error)
-
-        self._asides.add(task := asyncio.ensure_future(call))
-        task.add_done_callback(note)

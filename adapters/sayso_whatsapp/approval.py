@@ -6,8 +6,8 @@ from typing import Any
 
 from pywa.types.callback import Button
 
-from sayso import Field, Part, Press, Request, lay_out
-from sayso_whatsapp.markup import LONGEST_BUTTON_TEXT, LONGEST_TEXT, length, literal, monospace
+from sayso import Field, Part, Press, Request, lay_out, utf16_length
+from sayso_whatsapp.markup import LONGEST_BUTTON_TEXT, LONGEST_TEXT, literal, monospace
 
 LONGEST_LABEL = 20
 
@@ -17,8 +17,8 @@ def format_approval(request: Request) -> Sequence[Part]:
     *ahead, card = lay_out(
         request,
         _card,
-        fits=lambda text: length(monospace(text)) <= LONGEST_TEXT,
-        card_fits=lambda text: length(text) <= LONGEST_BUTTON_TEXT,
+        fits=lambda text: utf16_length(monospace(text)) <= LONGEST_TEXT,
+        card_fits=lambda text: utf16_length(text) <= LONGEST_BUTTON_TEXT,
     )
     return [
         *(replace(part, native=monospace(part.text)) for part in ahead if part.file or part.text.strip()),
@@ -54,6 +54,6 @@ def _line(field: Field) -> str:
 
 
 def _shortened(label: str) -> str:
-    while length(label) > LONGEST_LABEL:
+    while utf16_length(label) > LONGEST_LABEL:
         label = label.removesuffix("…")[:-1] + "…"
     return label

@@ -1,13 +1,11 @@
 """Who has written since what was sent: for read receipts, and for Meta's 24-hour window."""
 
-from collections import OrderedDict
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeVar
+
+from cachetools import LRUCache
 
 from sayso import Incoming
-
-T = TypeVar("T")
 
 MOST_REMEMBERED = 10_000
 
@@ -29,11 +27,11 @@ class Correspondents:
 
     def __init__(self) -> None:
         self._clock = count(1)
-        self._people: OrderedDict[str, Correspondent] = OrderedDict()
-        self._sent: OrderedDict[str, tuple[str, int]] = OrderedDict()
+        self._people: LRUCache[str, Correspondent] = LRUCache(MOST_REMEMBERED)
+        self._sent: LRUCache[str, tuple[str, int]] = LRUCache(MOST_REMEMBERED)
 
     def __getitem__(self, account: str) -> Correspondent:
-        return _keep(self._people, account, self._people.get(account) or Correspondent(account))
+        return self._people.setdefault(account, Correspondent(account))
 
     def now(self) -> int:
         return next(self._clock)
@@ -43,20 +41,12 @@ class Correspondents:
         person.wrote, person.nudged = self.now(), False
         person.unread = person.unread if message.reaction else message.message_id
         for alias in message.sender.aliases:
-            _keep(self._people, alias, person)
+            self._people[alias] = person
 
     def note_sent(self, sent_id: str, account: str, started: int) -> None:
-        _keep(self._sent, sent_id, (account, started))
+        self._sent[sent_id] = account, started
 
     def still_silent(self, sent_id: str, recipient: str) -> Correspondent | None:
         """The recipient of a message, unless they have written since it was sent."""
         account, started = self._sent.get(sent_id) or (recipient, self.now())
         return person if (person := self[account]).wrote < started else None
-
-
-def _keep(recent: OrderedDict[str, T], key: str, value: T) -> T:
-    recent[key] = value
-    recent.move_to_end(key)
-    if len(recent) > MOST_REMEMBERED:
-        recent.popitem(last=False)
-    return value

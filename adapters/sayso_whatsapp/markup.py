@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from sayso import Span, Style, spans
+from sayso import Span, Style, spans, utf16_length
 
 LONGEST_TEXT = 4096
 LONGEST_BUTTON_TEXT = 1024
@@ -18,14 +18,9 @@ _CLOSES_A_FENCE = re.compile(r"(?<=``)(?=`)|\A(?=`)|(?<=`)\Z")
 _STARTS_A_LIST_OR_QUOTE = re.compile(r"\s*[-*>] ")
 
 
-def length(text: str) -> int:
-    """In UTF-16 units, which is safe whichever way Meta counts."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 def fits(text: str) -> bool:
     return len(text) <= LONGEST_TEXT and all(
-        length(form(text)) <= LONGEST_TEXT for form in (monospace, literal, from_markdown)
+        utf16_length(form(text)) <= LONGEST_TEXT for form in (monospace, literal, from_markdown)
     )
 
 

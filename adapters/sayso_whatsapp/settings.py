@@ -2,11 +2,10 @@
 
 import re
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, SecretStr
 
-from sayso import AdapterSettings, Url, Wording, phone_number
+from sayso import AdapterSettings, Listen, Url, Wording, phone_number
 
 say = Wording("sayso_whatsapp")
 
@@ -14,18 +13,6 @@ PATH = "/whatsapp"
 GRAPH_URL = "https://graph.facebook.com"
 LISTEN = "127.0.0.1:8787"
 USER_ID = re.compile(r"[A-Za-z]{2}\.(?:ENT\.)?[A-Za-z0-9]+")
-
-
-def host_and_port(listen: str) -> tuple[str, int]:
-    address = urlsplit(f"//{listen}")
-    if not address.hostname or not address.port or address.path:
-        raise ValueError(f"must be a host and a port, such as {LISTEN}")
-    return address.hostname, address.port
-
-
-def _listenable(listen: str) -> str:
-    host_and_port(listen)
-    return listen
 
 
 def _filled(secret: SecretStr) -> SecretStr:
@@ -60,7 +47,7 @@ class WhatsAppSettings(AdapterSettings):
     token: Annotated[Secret, AfterValidator(_one_word)]
     app_secret: Secret
     verify_token: Secret
-    listen: Annotated[str, AfterValidator(_listenable)] = LISTEN
+    listen: Listen = LISTEN
     public_url: Annotated[str, AfterValidator(_public_address)] = ""
     """Where Meta reaches the webhook. Only the checks use it."""
     template: str = ""

@@ -8,9 +8,9 @@ from os import strerror
 
 from aiohttp import web
 
-from sayso import NeedsOperator
+from sayso import Endpoint, NeedsOperator
 from sayso_whatsapp.graph import Graph
-from sayso_whatsapp.settings import PATH, host_and_port, say
+from sayso_whatsapp.settings import PATH, say
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ async def listening(listen: str, graph: Graph, store: Store | None = None) -> As
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, *host_and_port(listen)).start()
+            await web.TCPSite(runner, *Endpoint.parse(listen)).start()
         except OSError as error:
             reason = strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise PortUnavailable(say("cannot_listen", listen=listen, error=reason)) from error

@@ -11,6 +11,7 @@ from sayso.api.adapters import (
     Streaming,
     Typing,
 )
+from sayso.api.chores import Chores
 from sayso.api.commands import Agent, Command
 from sayso.api.errors import (
     AlreadyRunning,
@@ -45,9 +46,19 @@ from sayso.api.plugins import API_VERSION, Cli, Database, Finding, Interview, Ma
 from sayso.api.readers import Pictures, Reader, Reading, Received
 from sayso.api.requests import Field, Request, lay_out, numbered
 from sayso.api.services import Host, Service
-from sayso.api.settings import AdapterSettings, CoreSettings, ModelSettings, Settings, Url, phone_number
+from sayso.api.settings import (
+    AdapterSettings,
+    CoreSettings,
+    Endpoint,
+    Listen,
+    ModelSettings,
+    Settings,
+    Url,
+    phone_number,
+)
 from sayso.api.spans import Span, Style, spans
-from sayso.api.text import Markdown, code_block, decode_text, file_size
+from sayso.api.text import Markdown, code_block, decode_text, file_size, unix_lines, utf16_length
+from sayso.api.textfile import NotText, TextFile
 from sayso.api.tools import Effects, Files, Level, Result, Scope, Tool, ToolContext, tool
 from sayso.api.views import (
     AuditEntry,
@@ -72,6 +83,7 @@ __all__ = [
     "AuditEntry",
     "Chat",
     "Choice",
+    "Chores",
     "Cli",
     "Command",
     "ConfigError",
@@ -82,6 +94,7 @@ __all__ = [
     "Downloading",
     "Editing",
     "Effects",
+    "Endpoint",
     "Field",
     "File",
     "Files",
@@ -94,6 +107,7 @@ __all__ = [
     "Incoming",
     "Interview",
     "Level",
+    "Listen",
     "Manifest",
     "Markdown",
     "Message",
@@ -102,6 +116,7 @@ __all__ = [
     "ModelError",
     "ModelSettings",
     "NeedsOperator",
+    "NotText",
     "OpenRequest",
     "Part",
     "Person",
@@ -132,6 +147,7 @@ __all__ = [
     "Streaming",
     "Style",
     "Text",
+    "TextFile",
     "Tool",
     "ToolCall",
     "ToolContext",
@@ -154,4 +170,6 @@ __all__ = [
     "render",
     "spans",
     "tool",
+    "unix_lines",
+    "utf16_length",
 ]

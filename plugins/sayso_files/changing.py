@@ -1,11 +1,12 @@
 """Writing, deleting and sending files."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
-from sayso import Denied, Effects, Files, Scope, ToolContext, ToolError, file_size, tool
+from sayso import Denied, Effects, Files, NotText, Scope, TextFile, ToolContext, ToolError, file_size, tool
 from sayso_files import say
-from sayso_files.access import NotText, existing, read_text, unified
+from sayso_files.access import existing
 from sayso_files.reading import reading
 
 LARGEST_SENT = 50 * 1024 * 1024
@@ -19,10 +20,10 @@ def _writing(scope: Scope, path: str, content: str) -> Effects:
 def _appending(scope: Scope, path: str, content: str) -> Effects:
     target = _file(scope, path)
     try:
-        old, _ = _present(scope.files, target)
+        old = _present(scope.files, target)
     except Denied:
         return Effects(writes=(target,), preview=say("only_appends"))
-    return Effects(writes=(target,), drafts={target: appended(old, content)})
+    return Effects(writes=(target,), drafts={target: _appended(old, content)})
 
 
 def _deleting(scope: Scope, path: str) -> Effects:
@@ -35,10 +36,10 @@ async def write_file(context: ToolContext, path: str, content: str) -> str:
 
     def write(target: Path) -> None:
         try:
-            old, codec = _present(context.files, target)
+            old = _present(context.files, target)
         except NotText:
-            old, codec = "", "utf_8"
-        _save(context.files, target, in_style_of(old, content), codec)
+            old = TextFile(target)
+        context.files.write(target, replace(old, text=old.in_its_style(content)).encode())
 
     await asyncio.to_thread(write, context.scope.resolve(path))
     return f"Wrote {path}."
@@ -49,8 +50,8 @@ async def append_file(context: ToolContext, path: str, content: str) -> str:
     """Add lines to a file, keeping what is in it."""
 
     def append(target: Path) -> None:
-        old, codec = _present(context.files, target)
-        _save(context.files, target, appended(old, content), codec)
+        old = _present(context.files, target)
+        context.files.write(target, replace(old, text=_appended(old, content)).encode())
 
     await asyncio.to_thread(append, context.scope.resolve(path))
     return f"Appended to {path}."
@@ -82,18 +83,10 @@ async def send_file(context: ToolContext, path: str) -> str:
     return f"Sent {path}."
 
 
-def in_style_of(old: str, content: str) -> str:
-    """`content` with the line ends that most of `old` has. Where that has none, as it is."""
-    both = old.count("\r\n")
-    counts = {"\n": old.count("\n") - both, "\r\n": both, "\r": old.count("\r") - both}
-    newline = max(counts, key=counts.__getitem__)
-    return unified(content).replace("\n", newline) if counts[newline] else content
-
-
-def appended(old: str, content: str) -> str:
+def _appended(old: TextFile, content: str) -> str:
     """The new lines start on a line of their own, and end with a line end."""
-    before, after = ("\n" * (it[-1:] not in ("", "\n", "\r")) for it in (old, content))
-    return old + in_style_of(old, before + content + after)
+    before, after = ("\n" * (it[-1:] not in ("", "\n", "\r")) for it in (old.text, content))
+    return old.text + old.in_its_style(before + content + after)
 
 
 def _file(scope: Scope, path: str) -> Path:
@@ -102,18 +95,8 @@ def _file(scope: Scope, path: str) -> Path:
     return scope.resolve(path)
 
 
-def _present(files: Files, path: Path) -> tuple[str, str]:
+def _present(files: Files, path: Path) -> TextFile:
     try:
-        return read_text(files, path)
+        return TextFile.read(files, path)
     except FileNotFoundError:
-        return "", "utf_8"
-
-
-def _save(files: Files, path: Path, text: str, codec: str) -> None:
-    try:
-        files.write(path, text.encode(codec))
-    except UnicodeEncodeError as error:
-        character = error.object[error.start]
-        raise ToolError(
-            f"{path.name} is saved in a legacy encoding, which cannot hold {character!r}. Nothing was changed."
-        ) from None
+        return TextFile(path)

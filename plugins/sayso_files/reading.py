@@ -4,8 +4,8 @@ import asyncio
 from itertools import islice
 from pathlib import Path
 
-from sayso import Effects, Scope, ToolContext, ToolError, file_size, tool
-from sayso_files.access import existing, read_text, unified
+from sayso import Effects, Scope, TextFile, ToolContext, ToolError, file_size, tool, unix_lines
+from sayso_files.access import existing
 
 MOST_ENTRIES = 2000
 
@@ -18,10 +18,10 @@ def reading(scope: Scope, path: str) -> Effects:
 async def read_file(context: ToolContext, path: str) -> str:
     """Read a text file."""
     try:
-        text, _ = await asyncio.to_thread(read_text, context.files, context.scope.resolve(path))
+        file = await asyncio.to_thread(TextFile.read, context.files, context.scope.resolve(path))
     except IsADirectoryError:
         raise ToolError(f"{path} is a folder. Use list_dir.") from None
-    return unified(text) or "(The file is empty.)"
+    return unix_lines(file.text) or "(The file is empty.)"
 
 
 @tool(reading, common=True, read_only=True)

@@ -12,8 +12,8 @@ from unicodedata import normalize
 
 import regex
 
-from sayso import Effects, Scope, ToolContext, ToolError, tool
-from sayso_files.access import existing, read_text, shown, unified
+from sayso import Effects, Scope, TextFile, ToolContext, ToolError, tool, unix_lines
+from sayso_files.access import existing
 
 MOST_MATCHES = 500
 LONGEST_LINE = 300
@@ -47,13 +47,13 @@ def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
     top, wanted = context.scope.resolve(place), _compile(normalize("NFC", pattern))
     for file in (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]:
         try:
-            text, _ = read_text(context.files, file)
+            text = TextFile.read(context.files, file).text
         except (OSError, ToolError):
             if file == top:
                 raise
             continue
-        for number, line in _in_text(wanted, normalize("NFC", unified(text))):
-            yield f"{shown(context.scope, file)}:{number}: {line}"
+        for number, line in _in_text(wanted, normalize("NFC", unix_lines(text))):
+            yield f"{context.scope.show(file)}:{number}: {line}"
 
 
 def _in_text(wanted: regex.Pattern[str], text: str) -> Iterator[tuple[int, str]]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 
 from sayso import Denied, Effects, Files, Scope, Tool, ToolContext, ToolError, file_size, tool
 from sayso_localops.packing import format_of, pack, suffix_of
-from sayso_localops.selection import Selection, counted, listed, shown
+from sayso_localops.selection import Selection, counted, listed
 from sayso_localops.unpacking import MOST_ENTRIES, Member, members, too_large
 
 TIMEOUT = 600
@@ -123,10 +123,10 @@ def _extract(context: ToolContext, source: str, target: str, limit: int) -> str:
         for place, member in places.items():
             try:
                 _put(context.files, member, place)
-                done += [shown(context.scope, place)] * (member.kind == "file")
+                done += [context.scope.show(place)] * (member.kind == "file")
             except Denied:
                 left_out.append(str(member.name))
-    lines = [f"Unpacked {counted(len(done), 'file')} into {shown(context.scope, folder)}."]
+    lines = [f"Unpacked {counted(len(done), 'file')} into {context.scope.show(folder)}."]
     if left_out:
         lines.append(f"Left out, as links, devices or protected files: {', '.join(left_out[:MOST_NAMED])}")
     return "\n".join([*lines, listed(done, MOST_NAMED, "tree shows the rest.")]).strip()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sayso import Denied, Effects, Files, Level, Scope, ToolContext, ToolError, tool
 from sayso_localops import say
-from sayso_localops.selection import Selection, counted, shown
+from sayso_localops.selection import Selection, counted
 
 
 def _making(scope: Scope, path: str) -> Effects:
@@ -41,7 +41,7 @@ async def copy_file(context: ToolContext, source: str, target: str) -> str:
     """Copy a file or folder to a new name, or into a folder."""
     old, new = _ends(context.scope, source, target)
     _refuse_clashes(context.scope, old, new)
-    done = f"Copied {source} to {shown(context.scope, new)}"
+    done = f"Copied {source} to {context.scope.show(new)}"
     if not old.is_dir():
         await asyncio.to_thread(_copy, context.files, old, new)
         return f"{done}."
@@ -55,7 +55,7 @@ async def move_file(context: ToolContext, source: str, target: str) -> str:
     old, new = _ends(context.scope, source, target)
     _refuse_clashes(context.scope, old, new)
     await asyncio.to_thread(context.files.move, old, new)
-    return f"Moved {source} to {shown(context.scope, new)}."
+    return f"Moved {source} to {context.scope.show(new)}."
 
 
 def _ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
@@ -83,7 +83,7 @@ def _refuse_clashes(scope: Scope, old: Path, new: Path) -> None:
     if new.resolve().is_relative_to(old.resolve()):
         raise ToolError("The target is the source, or inside it. Choose another.")
     if new.is_dir() or (old.is_dir() and new.exists()):
-        raise ToolError(f"{shown(scope, new)} exists already. Choose another name, or delete it first.")
+        raise ToolError(f"{scope.show(new)} exists already. Choose another name, or delete it first.")
 
 
 def _copy(files: Files, old: Path, new: Path) -> None:

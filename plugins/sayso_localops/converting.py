@@ -8,9 +8,20 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from sayso import Denied, Effects, Files, Scope, ToolContext, ToolError, decode_text, file_size, tool
+from sayso import (
+    Denied,
+    Effects,
+    Files,
+    Scope,
+    TextFile,
+    ToolContext,
+    ToolError,
+    decode_text,
+    file_size,
+    tool,
+)
 from sayso_localops.selection import counted
-from sayso_localops.texts import TextFile, read_bytes, split_lines
+from sayso_localops.texts import read_bytes, split_lines
 
 _LEADING_NUMBER = re.compile(r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+))")
 

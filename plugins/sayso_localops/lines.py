@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from sayso import Effects, Files, Scope, ToolContext, ToolError, file_size, tool
-from sayso_localops.selection import Selection, counted, listed, reading, shown
-from sayso_localops.texts import WINDOW, NotText, TextFile, beginning, chunks, ending, read_bytes, split_lines
+from sayso import Effects, Files, NotText, Scope, TextFile, ToolContext, ToolError, file_size, tool
+from sayso_localops.selection import Selection, counted, listed, reading
+from sayso_localops.texts import WINDOW, beginning, chunks, ending, read_bytes, split_lines
 
 MOST_LISTED = 500
 MOST_COMPARED = 20_000  # lines from the first difference to the last; difflib is quadratic at worst
@@ -34,7 +34,7 @@ def _edge(files: Files, path: Path, count: int, *, last: bool) -> str:
     if count < 1:
         raise ToolError("lines must be 1 or more.")
     with files.open(path) as file:
-        lines = split_lines(ending(file, path) if last else beginning(file, path)[0])
+        lines = split_lines(ending(file, path) if last else beginning(file, path).text)
         cut = len(lines) < count and file.seek(0, os.SEEK_END) > WINDOW
     note = [f"(Only what fits in {file_size(WINDOW)}. Use the shell for more.)"] * cut
     return "\n".join((lines[-count:] if last else lines[:count]) + note) if lines else "(The file is empty.)"
@@ -83,7 +83,7 @@ async def count_lines(context: ToolContext, path: str) -> str:
         counts = {}
         for file in selection.files(context.files):
             with suppress(NotText, OSError):
-                counts[shown(context.scope, file)] = tally(chunks(context.files, file)).lines
+                counts[context.scope.show(file)] = tally(chunks(context.files, file)).lines
         each = listed((f"{name}: {lines}" for name, lines in counts.items()), MOST_LISTED, "Narrow the path.")
         return (
             f"{counted(sum(counts.values()), 'line')} in {counted(len(counts), 'text file')}\n{each}".strip()

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from sayso import Effects, Files, Scope, ToolContext, file_size, tool
-from sayso_localops.selection import Selection, counted, is_glob, listed, matcher, reading, shown
-from sayso_localops.texts import NotText, TextFile, beginning
+from sayso import Effects, Files, NotText, Scope, ToolContext, file_size, tool
+from sayso_localops.selection import Selection, counted, is_glob, listed, matcher, reading
+from sayso_localops.texts import beginning
 
 MOST_ENTRIES = 2000
 LARGEST_NAMED = 10
@@ -40,7 +40,7 @@ def _kind(files: Files, path: Path) -> str:
         return f"folder with {counted(sum(1 for _ in files.walk(path, depth=1, ignored=True)), 'item')}"
     try:
         with files.open(path) as file:
-            start = TextFile(path, *beginning(file, path))
+            start = beginning(file, path)
     except NotText:
         return "binary file"
     return f"text file, {start.encoding}, {_NEWLINES[start.newline]} line ends"
@@ -67,7 +67,7 @@ async def find_files(context: ToolContext, pattern: str, path: str = ".") -> str
     def find(*, ignored: bool) -> str:
         wanted = matcher(area.glob)
         names = (
-            shown(context.scope, it) + "/" * it.is_dir()
+            context.scope.show(it) + "/" * it.is_dir()
             for it in context.files.walk(area.top, ignored=ignored)
             if wanted(it.relative_to(area.top) if "/" in pattern else Path(it.name))
         )

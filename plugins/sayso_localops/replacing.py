@@ -10,9 +10,20 @@ from unicodedata import normalize
 
 import regex as regexes
 
-from sayso import Denied, Effects, Files, Scope, ToolContext, ToolError, file_size, tool
-from sayso_localops.selection import Selection, counted, shown
-from sayso_localops.texts import LARGEST_FILE, NotText, TextFile, unified
+from sayso import (
+    Denied,
+    Effects,
+    Files,
+    NotText,
+    Scope,
+    TextFile,
+    ToolContext,
+    ToolError,
+    file_size,
+    tool,
+    unix_lines,
+)
+from sayso_localops.selection import Selection, counted
 
 SECONDS = 10  # for one file, against patterns that backtrack for ever
 MOST_REPEATS = 50_000  # The regex library unrolls counted repeats in memory.
@@ -29,11 +40,11 @@ class Substitution:
     def of(cls, pattern: str, replacement: str, regex: bool) -> Self:
         if not pattern:
             raise ToolError("pattern is empty. Give the text to replace.")
-        source = unified(pattern) if regex else _literally(unified(pattern))
+        source = unix_lines(pattern) if regex else _literally(unix_lines(pattern))
         if math.prod(int(it) or 1 for it in re.findall(r"(?<!\\)\{(\d{1,12})", source)) > MOST_REPEATS:
             raise ToolError("That pattern repeats too much. Use a simpler one.")
         try:
-            return cls(regexes.compile(source, regexes.MULTILINE), unified(replacement), regex)
+            return cls(regexes.compile(source, regexes.MULTILINE), unix_lines(replacement), regex)
         except (regexes.error, RecursionError) as error:
             raise ToolError(f"pattern is no valid regex: {error}.") from None
 
@@ -42,13 +53,13 @@ class Substitution:
         returns = [it.start() - index for index, it in enumerate(re.finditer("\r\n", file.text))]
         newline, parts, done, size = file.newline, [], 0, len(file.text)
         try:
-            for match in self.pattern.finditer(unified(file.text), concurrent=True, timeout=SECONDS):
+            for match in self.pattern.finditer(unix_lines(file.text), concurrent=True, timeout=SECONDS):
                 start, end = (at + bisect_left(returns, at) for at in match.span())
                 new = self._expand(match).replace("\n", newline)
                 parts.append(file.text[done:start] + new)
                 done, size = end, size + len(new) - (end - start)
-                if size > 2 * LARGEST_FILE:
-                    raise ToolError(f"{file.path.name} would grow beyond {file_size(2 * LARGEST_FILE)}.")
+                if size > 2 * TextFile.LARGEST:
+                    raise ToolError(f"{file.path.name} would grow beyond {file_size(2 * TextFile.LARGEST)}.")
         except TimeoutError:
             raise ToolError("That pattern takes too long. Use a simpler one.") from None
         return replace(file, text="".join(parts) + file.text[done:]), len(parts)
@@ -116,7 +127,7 @@ async def search_replace(
         for edit in edits:
             context.files.write(edit.file.path, edit.data)
         return "\n".join(
-            f"{shown(context.scope, edit.file.path)}: {counted(edit.count, 'replacement')}" for edit in edits
+            f"{context.scope.show(edit.file.path)}: {counted(edit.count, 'replacement')}" for edit in edits
         )
 
     return await asyncio.to_thread(run)

@@ -69,11 +69,6 @@ def reading(scope: Scope, path: str, **_: object) -> Effects:
     return Effects(reads=(scope.resolve(path),))
 
 
-def shown(scope: Scope, path: Path) -> str:
-    """As the model would write it."""
-    return str(path.relative_to(scope.folder) if path.is_relative_to(scope.folder) else path)
-
-
 def listed(lines: Iterable[str], most: int, how_to_narrow: str) -> str:
     found = list(islice(lines, most + 1))
     if len(found) > most:

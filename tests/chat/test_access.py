@@ -73,6 +73,14 @@ async def test_a_pairing_code_works_once_and_guesses_are_limited(gateway):
     assert await gateway.user("friend").say("hi") == "Echo: hi"
 
 
+async def test_a_flood_from_a_stranger_costs_one_log_line_and_starves_nobody(gateway, owner, caplog):
+    stranger = gateway.user("stranger")
+    await asyncio.gather(*(stranger.post(f"spam{number:04}") for number in range(2000)), owner.say("hi"))
+    assert (stranger.texts, owner.texts) == ([], ["Echo: hi"])
+    assert caplog.text.count("Ignored a stranger") == 1
+    assert not stored_anywhere(gateway, "spam")
+
+
 async def test_a_flood_from_one_chat_is_limited_and_starves_nobody(start):
     gateway = await start({"agent": {"max_queued": 3}})
     owner = gateway.user()

@@ -129,7 +129,7 @@ class Turns:
         language = conversations.get(db, turn.conversation).language
         shown: Words = (
             call.result
-            if call.tool.startswith("/")
+            if self.gate.toolbox.is_private(call.tool)
             else code_block(call.result or render(say("no_output"), language))
         )
         silent = call.outcome in ("refused", "denied") and not turn.quiet
@@ -144,7 +144,11 @@ class Turns:
         if text and keep:
             transcript.add_entry(db, conversation.id, turn.id, "assistant", text)
         if not turn.quiet:
-            calls = [call for call in transcript.calls_of(db, turn.id) if not call.tool.startswith("/")]
+            calls = [
+                call
+                for call in transcript.calls_of(db, turn.id)
+                if not self.gate.toolbox.is_private(call.tool)
+            ]
             for message in filter(None, [account.notices(calls, conversation.language), words]):
                 outbox.tell(db, conversation, message, reply_to=turn.reply_to)
         transcript.end_turn(db, turn, ending, text)

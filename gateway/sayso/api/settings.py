@@ -1,8 +1,10 @@
 """The bases of plugins' settings, and the settings that plugins can see."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Protocol, get_origin
+from typing import Annotated, Any, NamedTuple, Protocol, Self, get_origin
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -22,6 +24,36 @@ def _web_address(url: str) -> str:
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
+
+
+class Endpoint(NamedTuple):
+    """Where to listen."""
+
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, written: str) -> Self:
+        """`HOST:PORT`, or a port on loopback. Raises `ValueError`."""
+        text = written.strip()
+        with suppress(ValueError):
+            parts = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
+            if parts.port and not (parts.path or parts.query or parts.username):
+                return cls(parts.hostname or "127.0.0.1", parts.port)
+        raise ValueError(f"{written!r} is not a host and a port, such as 127.0.0.1:8765")
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def local_url(self) -> str:
+        """How this machine reaches it."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{self._replace(host=host)}"
+
+
+Listen = Annotated[str, AfterValidator(lambda written: str(Endpoint.parse(written)))]
+"""A setting that `Endpoint.parse` can read."""
 
 
 class Settings(BaseModel):

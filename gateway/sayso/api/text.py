@@ -34,6 +34,16 @@ def decode_text(data: bytes) -> tuple[str, str] | None:
     )
 
 
+def unix_lines(text: str) -> str:
+    """With every line end as a line feed."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def utf16_length(text: str) -> int:
+    """As Telegram and WhatsApp count: most emoji are two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def file_size(size: float) -> str:
     """A number of bytes as people read it: `214 KB`, `1.5 MB`."""
     if size < 1024:

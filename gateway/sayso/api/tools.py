@@ -119,6 +119,10 @@ class Scope:
         """Where a path that a model wrote points. The gate follows the symlinks."""
         return self.folder / Path(path).expanduser()
 
+    def show(self, path: Path) -> str:
+        """A path as the model would write it."""
+        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+
 
 class ToolContext(Protocol):
     """What a running call may use."""

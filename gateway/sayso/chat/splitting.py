@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sayso.api.requests import chunks, first_chunk
 from sayso.api.spans import markdown_parser
-from sayso.api.text import fence_for
+from sayso.api.text import fence_for, unix_lines
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -22,7 +22,7 @@ def split(text: str, fits: Fits, *, markdown: bool) -> list[str]:
     if not markdown:
         return [piece for piece in chunks(text, fits) if piece.strip()]
     parts = []
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = unix_lines(text)
     while not fits(text):
         head, rest = _cut(text, fits)
         if len(rest) >= len(text) or not fits(head):  # Markup so dense that closing it leaves no room.

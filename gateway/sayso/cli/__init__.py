@@ -3,6 +3,8 @@
 import sys
 from io import TextIOWrapper
 
+import typer
+
 from sayso.cli import audit, backup, classify, doctor, image, pair, plan, plugins, run, service, setup, status
 from sayso.cli.builder import Builder
 from sayso.registry import Registry
@@ -10,11 +12,7 @@ from sayso.registry import Registry
 DEFAULT_COMMAND = "chat"
 
 
-def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # A terminal that lacks a character is no reason to fail.
+def application() -> typer.Typer:
     registry = Registry()
     builder = Builder(registry)
     for module in run, setup, pair, status, doctor, classify, image, plan, audit, plugins, service, backup:
@@ -22,7 +20,13 @@ def main() -> None:
     for it in registry.installed:
         if it.module:
             registry.call(it, "sayso_cli", cli=builder.for_plugin(it))
+    return builder.build()
+
+
+def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # A terminal that lacks a character is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith("--config"):
         arguments.insert(0, DEFAULT_COMMAND)
-    builder.build()(arguments, prog_name="sayso")
+    application()(arguments, prog_name="sayso")

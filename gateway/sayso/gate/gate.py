@@ -62,9 +62,7 @@ class Gate:
             return await self.abandon(scope.conversation, call, "interrupted")
         if call.state == "asking" and (refusal := self._refusal(call)):
             return await self.abandon(scope.conversation, call, refusal)
-        if (
-            scope.person.role == "guest"
-        ):  # Before any tool code runs: even an error would tell them something.
+        if scope.person.role == "guest":  # Before any tool code runs: an error would tell them something.
             ruling = Ruling(Level.L3, render(say("why_guest"), scope.person.language), "rule", "refused")
             return await self.store.write(records.refuse, call, ruling)
         try:
@@ -239,14 +237,9 @@ class Gate:
             str(path) for path in (*touched.writes, *touched.deletes) if not self.territory.root_of(path)
         ]
         names += cleared.verdict.irreversible
-        if (
-            cleared.course.level is Level.L2
-            and cleared.effects.command is None
-            and not touched.writes + touched.deletes
-        ):
-            names += (
-                [] if touched.reads or call.tool.startswith("/") else [summary(call.tool, call.arguments)]
-            )
+        opaque = cleared.effects.command is None and not touched.reads + touched.writes + touched.deletes
+        if opaque and cleared.course.level is Level.L2 and not self.toolbox.is_private(call.tool):
+            names.append(summary(call.tool, call.arguments))
         return [Change(path=name, final=True) for name in names]
 
     def _explain(self, scope: Scope, error: BaseException) -> Result:

@@ -45,6 +45,10 @@ class Toolbox:
         """Add a tool that only a command can call."""
         self._private[tool.name] = tool
 
+    def is_private(self, name: str) -> bool:
+        """Such a tool words its own result, and is no change that a person need be told of."""
+        return name in self._private
+
     def find(self, name: str) -> Tool | None:
         return self._tools.get(name)
 

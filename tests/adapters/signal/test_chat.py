@@ -1,23 +1,13 @@
 import asyncio
-import io
 import re
 from dataclasses import replace
 
 import pytest
-from PIL import Image, ImageDraw
 
 from sayso import Chat, File, Part
 from sayso.testing import call, eventually
+from tests.pictures import snapshot
 from tests.servers.signal import GROUP_RECIPIENT, NUMBER, Account
-
-
-def picture(words, kind="JPEG"):
-    image = Image.new("RGB", (700, 160), "white")
-    ImageDraw.Draw(image).text((30, 40), words, fill="black", font_size=60)
-    exif = Image.Exif()
-    exif.get_ifd(0x8825)[1] = "N"  # GPS
-    image.save(out := io.BytesIO(), kind, exif=exif.tobytes())
-    return out.getvalue()
 
 
 async def see(driver, words):
@@ -174,24 +164,12 @@ async def test_slow_work_shows_as_typing(gateway, driver, server):
 
 
 async def test_an_album_is_one_turn_with_its_pictures_in_order(gateway, driver, server):
-    pictures = [server.attachment(picture(it), "image/jpeg") for it in ("APPLES", "BREAD", "CHEESE")]
+    pictures = [server.attachment(snapshot(it), "image/jpeg") for it in ("APPLES", "BREAD", "CHEESE")]
     await server.write(driver.person, "add up these receipts", attachments=pictures)
     await eventually(driver.shown, seconds=90)
     [seen] = [it.messages[-1].content for it in gateway.model.prompts]
     assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
     assert "add up these receipts" in seen
-
-
-async def test_a_heic_sent_as_a_file_is_read_and_loses_its_location(gateway, driver):
-    from pillow_heif import register_heif_opener
-
-    register_heif_opener()
-    await driver.send_picture(picture("TOTAL 42", "HEIF"), as_file="receipt.HEIC")
-    await eventually(driver.shown, seconds=90)
-    assert "TOTAL 42" in gateway.model.last
-    [kept] = (gateway.data_dir / "media").iterdir()
-    with Image.open(kept) as image:
-        assert not image.getexif()
 
 
 async def test_only_allowed_peoples_files_are_fetched_and_then_deleted(gateway, driver, server, monkeypatch):

@@ -3,7 +3,6 @@ import io
 import pytest
 from aiogram.types import Update, User
 from PIL import Image, ImageDraw, ImageFont
-from pillow_heif import register_heif_opener
 
 from sayso import Attachment, Chat, File, Part, Undeliverable
 from sayso.testing import eventually
@@ -44,18 +43,6 @@ async def test_one_mention_counts_for_a_whole_album_even_across_a_restart(server
     await see("after.txt")
     assert "before.txt" in server.texts()[0]
     assert server.calls["file"] == 3
-
-
-async def test_heic_sent_as_a_file_is_read_and_loses_its_position(server, gateway, see):
-    register_heif_opener()
-    exif = Image.Exif()
-    exif[GPS] = {1: "N", 2: (52.0, 31.0, 0.0)}
-    original = picture("Total amount due", "HEIF", exif=exif.tobytes())
-    assert GPS in Image.open(io.BytesIO(original)).getexif()
-    server.send_file(original, "receipt.HEIC", "what is this?")
-    await see("Total amount due")
-    (kept,) = (gateway.data_dir / "media").iterdir()
-    assert not Image.open(io.BytesIO(kept.read_bytes())).getexif()
 
 
 async def test_in_a_group_one_can_ask_about_ones_own_file_but_not_a_strangers(server, gateway, see):

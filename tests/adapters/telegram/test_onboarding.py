@@ -5,32 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayso import ConfigError, SaysoError
+from sayso import ConfigError
 from sayso_telegram import sayso_manifest
 from sayso_telegram.settings import TelegramSettings
+from tests.interview import Interview
 
 MANIFEST = sayso_manifest()
-
-
-class Interview:
-    def __init__(self, api_url, *answers):
-        self.values, self.answers, self.told = {"api_url": api_url}, list(answers), []
-
-    async def ask(self, key, question, *, default="", check=None):
-        for answer in self.answers:
-            try:
-                await check(answer)
-            except SaysoError as error:
-                self.tell(error.reason)
-            else:
-                return self.values.setdefault(key, answer)
-        raise AssertionError("No answer was accepted.")
-
-    def value(self, key):
-        return self.values.get(key, "")
-
-    def tell(self, words):
-        self.told.append(str(words))
 
 
 def plugin(server, **more):
@@ -38,14 +18,14 @@ def plugin(server, **more):
 
 
 async def test_setup_asks_again_until_telegram_accepts_the_token(server):
-    interview = Interview(server.url, "@my_bot", "123:wrong", f" {server.token}\n")
+    interview = Interview("@my_bot", "123:wrong", f" {server.token}\n", known={"api_url": server.url})
     await MANIFEST.setup(interview)
-    steps, shape, refusal, success = interview.told
+    (steps, _, success), (shape, refusal) = interview.told, interview.refused
     assert "/newbot" in steps
     assert "not a token" in shape
     assert "does not accept" in refusal
     assert "@sayso_test_bot" in success
-    assert TelegramSettings(**interview.values).token.get_secret_value() == server.token
+    assert TelegramSettings(**interview.saved).token.get_secret_value() == server.token
 
 
 async def test_doctor_names_the_bot_and_does_not_disturb_its_polling(server):

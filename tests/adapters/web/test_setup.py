@@ -4,11 +4,12 @@ import pytest
 from aiohttp import web
 from pydantic import ValidationError
 
-from sayso import Plugin, SaysoError
+from sayso import Plugin
 from sayso.testing import eventually
 from sayso_web.checks import check, setup
 from sayso_web.settings import WebSettings
 from tests.adapters.web.visitor import Visitor
+from tests.interview import Interview
 from tests.process import Installed, free_port
 
 
@@ -23,24 +24,6 @@ async def squatter(site):
 
 async def findings(**settings):
     return await check(Plugin("web", WebSettings(**settings), None, None))
-
-
-class Answers:
-    """An `Interview` that tries its answers in turn."""
-
-    def __init__(self, *answers):
-        self.answers, self.refusals, self.saved, self.told = answers, [], {}, []
-        self.tell = self.told.append
-
-    async def ask(self, key, question, *, default="", check=None):
-        for answer in self.answers:
-            try:
-                await check(answer)
-            except SaysoError as error:
-                self.refusals.append(str(error))
-            else:
-                return self.saved.setdefault(key, answer)
-        raise AssertionError("no answer was accepted")
 
 
 async def test_sayso_web_says_how_to_turn_the_page_on_and_can_do_it(tmp_path):
@@ -106,12 +89,12 @@ async def test_doctor_warns_of_a_page_on_the_network_without_encryption():
 
 
 async def test_setup_asks_again_until_the_address_can_be_used(site, squatter):
-    interview = Answers("http://localhost", f"127.0.0.1:{site.port}", free := f"127.0.0.1:{free_port()}")
+    interview = Interview("http://localhost", f"127.0.0.1:{site.port}", free := f"127.0.0.1:{free_port()}")
     await setup(interview)
     assert interview.saved == {"listen": free}
-    assert "not a host and a port" in interview.refusals[0]
-    assert "already in use" in interview.refusals[1]
-    assert "sayso web" in str(interview.told[0])
+    assert "not a host and a port" in interview.refused[0]
+    assert "already in use" in interview.refused[1]
+    assert "sayso web" in interview.told[-1]
 
 
 @pytest.mark.parametrize(

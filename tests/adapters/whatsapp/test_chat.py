@@ -1,23 +1,13 @@
 import asyncio
-import io
 from dataclasses import replace
 
 import pytest
-from PIL import Image, ImageDraw
 
 from sayso import Address, Chat, File, Part, RetryLater, Sender, Undeliverable
 from sayso.testing import call, eventually
 from sayso_whatsapp.settings import WhatsAppSettings
+from tests.pictures import snapshot
 from tests.servers.whatsapp import TEMPLATE, Account
-
-
-def picture(words, kind="JPEG"):
-    image = Image.new("RGB", (700, 160), "white")
-    ImageDraw.Draw(image).text((30, 40), words, fill="black", font_size=60)
-    exif = Image.Exif()
-    exif.get_ifd(0x8825)[1] = "N"  # GPS
-    image.save(out := io.BytesIO(), kind, exif=exif.tobytes())
-    return out.getvalue()
 
 
 async def see(driver, words):
@@ -103,23 +93,11 @@ async def test_a_message_that_cannot_be_read_still_gets_an_answer(gateway, drive
 async def test_an_album_is_one_turn_with_its_pictures_in_order(start, driver):
     gateway = await start(driver.config() | {"media": {"wait": 1}})
     for words, caption in [("APPLES", "add up these receipts"), ("BREAD", ""), ("CHEESE", "")]:
-        await driver.send_picture(picture(words), caption)
+        await driver.send_picture(snapshot(words), caption)
     await eventually(driver.shown, seconds=90)
     [seen] = [it.messages[-1].content for it in gateway.model.prompts]
     assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
     assert "add up these receipts" in seen
-
-
-async def test_a_heic_sent_as_a_file_is_read_and_loses_its_location(gateway, driver):
-    from pillow_heif import register_heif_opener
-
-    register_heif_opener()
-    await driver.send_picture(picture("TOTAL 42", "HEIF"), as_file="receipt.HEIC")
-    await eventually(driver.shown, seconds=90)
-    assert "TOTAL 42" in gateway.model.last
-    [kept] = (gateway.data_dir / "media").iterdir()
-    with Image.open(kept) as image:
-        assert not image.getexif()
 
 
 async def test_a_document_is_fetched_and_one_that_is_gone_is_reported(gateway, driver, server):
@@ -132,7 +110,7 @@ async def test_a_document_is_fetched_and_one_that_is_gone_is_reported(gateway, d
 
 async def test_files_go_out_as_pictures_or_documents(gateway, driver, server, tmp_path):
     adapter, chat = gateway.parts.adapters["whatsapp"], Chat(driver.person.user_id)
-    (photo := tmp_path / "photo").write_bytes(picture("HELLO"))
+    (photo := tmp_path / "photo").write_bytes(snapshot("HELLO"))
     await adapter.send(chat, Part(file=File("photo.jpg", photo)))
     await adapter.send(chat, Part(file=File("change.diff", text="-a\n+b\n")))
     assert [(it.body["type"], it.text, it.file) for it in server.sent] == [

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import Choice, Field, NeedsOperator, Request, RetryLater, Undeliverable, spans
+from sayso import Choice, Field, NeedsOperator, Request, RetryLater, Undeliverable, spans, utf16_length
 from sayso_whatsapp.approval import format_approval, with_buttons
 from sayso_whatsapp.failures import failure
-from sayso_whatsapp.markup import from_markdown, length, literal, monospace
+from sayso_whatsapp.markup import from_markdown, literal, monospace
 from sayso_whatsapp.updates import read_updates
 from tests.servers.whatsapp import PHONE_ID, as_read
 
@@ -68,9 +68,9 @@ def test_a_request_of_any_size_stays_within_every_limit_and_hides_nothing(values
     fields = tuple(Field(f"F{n}", text * times, code) for n, (text, times, code) in enumerate(values))
     choices = (Choice("approve", "Approve"), Choice("deny", "🚀 A label that is far too long"))
     *ahead, card = format_approval(Request("abcd", "Approval required", fields, choices, "see above"))
-    assert length(card.native) <= 1024
-    assert all(length(part.native) <= 4096 for part in ahead)
-    assert all(length(it["reply"]["title"]) <= 20 for it in with_buttons("", card)["action"]["buttons"])
+    assert utf16_length(card.native) <= 1024
+    assert all(utf16_length(part.native) <= 4096 for part in ahead)
+    assert all(utf16_length(it["reply"]["title"]) <= 20 for it in with_buttons("", card)["action"]["buttons"])
     seen = "".join(part.file.text if part.file else as_read(part.native) for part in [*ahead, card])
     assert all(field.value.rstrip() in seen for field in fields)
 

@@ -2,36 +2,11 @@ import socket
 
 import pytest
 
-from sayso import SaysoError
 from sayso_whatsapp.onboarding import check, pairing_link, setup
 from sayso_whatsapp.settings import WhatsAppSettings
+from tests.interview import Interview
 from tests.process import free_port
 from tests.servers.whatsapp import APP_SECRET, PHONE_ID, TOKEN
-
-
-class Interview:
-    """Tries each key's answers in turn, and notes why one was refused."""
-
-    def __init__(self, values, **answers):
-        self.values, self.answers, self.told, self.refused = values, answers, [], []
-
-    async def ask(self, key, question, *, default="", check=None):
-        self.tell(question)
-        for answer in self.answers.get(key, [default]):
-            try:
-                await check(answer)
-            except SaysoError as error:
-                self.refused.append(str(error))
-            else:
-                self.values[key] = answer
-                return answer
-        raise AssertionError(self.refused)
-
-    def value(self, key):
-        return self.values.get(key, "")
-
-    def tell(self, words):
-        self.told.append(str(words))
 
 
 async def findings(server, **more):
@@ -44,11 +19,12 @@ async def findings(server, **more):
 
 async def test_setup_checks_each_answer_and_says_what_to_enter_at_meta(server):
     interview = Interview(
-        {"api_url": server.url, "listen": server.listen},
-        token=["two words", "expired", TOKEN],
-        phone_id=["+1 202 555 0100", "12025550100", PHONE_ID],
-        app_secret=["another app's", APP_SECRET],
-        public_url=["example.org", f"http://127.0.0.1:{free_port()}", f"http://{server.listen}/"],
+        *("two words", "expired", TOKEN),
+        *("+1 202 555 0100", "12025550100", PHONE_ID),
+        *("another app's", APP_SECRET),
+        "",
+        *("example.org", f"http://127.0.0.1:{free_port()}", f"http://{server.listen}/"),
+        known={"api_url": server.url, "listen": server.listen},
     )
     await setup(interview)
     reasons = [
@@ -62,10 +38,10 @@ async def test_setup_checks_each_answer_and_says_what_to_enter_at_meta(server):
     ]
     assert all(reason in said for reason, said in zip(reasons, interview.refused, strict=True))
     assert (
-        f"{server.listen}/whatsapp and the verify token {interview.values['verify_token']}"
+        f"{server.listen}/whatsapp and the verify token {interview.saved['verify_token']}"
         in interview.told[-1]
     )
-    assert await findings(server, **interview.values) == []
+    assert await findings(server, **interview.saved) == []
 
 
 async def test_the_doctor_is_content_while_sayso_has_the_port(gateway, driver, server):

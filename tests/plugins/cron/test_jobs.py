@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sayso import Chat
+from sayso.store.db import RESTORED_AT, Db
 from sayso.testing import call, eventually
 from sayso_cron import scheduler
 from sayso_cron.jobs import Jobs
@@ -246,3 +247,12 @@ async def test_cancelling_a_job_withdraws_its_open_request(gateway, owner, clock
     assert "already closed" in await owner.say(f"/approve {request.code}")
     await finished(gateway)
     assert file.exists()
+
+
+async def test_a_run_that_was_due_before_a_restore_is_left_out(gateway, owner, clock):
+    await owner.have_called(call("cron", when="in 1 hour", task="Send the invoice"))
+    asked = len(gateway.model.prompts)
+    await gateway.parts.store.write(Db.note, RESTORED_AT, jobs(gateway)[0].due + 1)
+    await next_run(gateway, clock)
+    await eventually(lambda: any("backup" in it for it in owner.texts))
+    assert len(gateway.model.prompts) == asked

@@ -13,7 +13,7 @@ async def test_a_file_reads_and_is_searched_the_same_however_it_was_saved(desk):
 async def test_what_is_no_text_is_named_for_what_it_is(desk):
     desk.put({"photo.jpg": b"\xff\xd8\0\x10", "empty.txt": "", "docs/a.md": "a"})
     os.mkfifo(desk / "pipe")
-    assert await desk.use("read_file", path="photo.jpg") == "photo.jpg is not a text file (4 B)."
+    assert await desk.use("read_file", path="photo.jpg") == "photo.jpg is not a text file."
     assert await desk.use("read_file", path="empty.txt") == "(The file is empty.)"
     assert await desk.use("read_file", path="docs") == "docs is a folder. Use list_dir."
     assert await desk.use("search", pattern="a") == "docs/a.md:1: a"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayso import TextFile, unix_lines
 from sayso_localops.replacing import Substitution
-from sayso_localops.texts import TextFile, unified
 from tests.plugins.files.desk import AS_SAVED
 
 
@@ -27,9 +27,9 @@ async def test_edits_keep_encoding_line_ends_and_permissions(desk):
 def test_mixed_line_ends_match_like_any_others_and_stay_where_nothing_changes(text, pattern):
     file = TextFile(Path("a"), text, "utf_8")
     edited, count = Substitution.of(pattern, "X", regex=False).apply(file)
-    assert (unified(edited.text), count) == (
-        unified(text).replace(pattern, "X"),
-        unified(text).count(pattern),
+    assert (unix_lines(edited.text), count) == (
+        unix_lines(text).replace(pattern, "X"),
+        unix_lines(text).count(pattern),
     )
     assert Substitution.of("a", "X", regex=False).apply(file)[0].text == text.replace("a", "X")
 

@@ -1,31 +1,26 @@
-import asyncio
 import json
 
 import pytest
 
-from sayso import Message, ModelSettings, Prompt, ToolSchema
+from sayso import ModelSettings, Prompt, ToolSchema
 from sayso.testing import call, eventually
 from sayso_ollama.model import OllamaModel
+from tests.plugins.providers.contract import HELLO, PARALLEL, ProviderContract, answer
 from tests.process import free_port
 from tests.servers.ollama import MODEL, Card, Death, Failure, OutOfRoom, Thinking
 
-HELLO = (Message("user", "Hello"),)
+pytestmark = pytest.mark.usefixtures("no_pauses")
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr("sayso.models.client.RETRY_PAUSES", (0, 0))
+class TestContract(ProviderContract):
+    pass
 
 
 @pytest.fixture
 async def model(server):
-    model = OllamaModel(ModelSettings(url=server.url, parallel=120), keep_alive=60)
+    model = OllamaModel(ModelSettings(url=server.url, parallel=PARALLEL), keep_alive=60)
     yield model
     await model.close()
-
-
-async def answer(model, prompt):
-    return [piece async for piece in model.stream(prompt)]
 
 
 async def test_each_answer_takes_one_request(owner, server):
@@ -123,67 +118,20 @@ async def test_a_long_chat_keeps_calls_and_results_together(connect, server):
     assert "Answer 0" not in json.dumps(server.requests[-1])
 
 
-async def test_only_the_configured_timeout_ends_a_slow_first_token(model, server, monkeypatch):
-    loop = asyncio.get_running_loop()
-    real_time = loop.time
-
-    async def an_hour_later(body):
-        monkeypatch.setattr(loop, "time", lambda: real_time() + 3600)
-        await asyncio.sleep(0.01)
-        return "At last."
-
-    server.will(an_hour_later)
-    assert await answer(model, Prompt(HELLO)) == ["At last."]
-
-
-async def test_pieces_arrive_early_and_stopping_ends_the_request(model, server):
-    ended = asyncio.Event()
-
-    async def never(body):
-        try:
-            await asyncio.Future()
-        finally:
-            ended.set()
-
-    server.will(["First", never])
-    stream = model.stream(Prompt(HELLO))
-    assert await anext(stream) == "First"
-    await stream.aclose()
-    await ended.wait()
-
-
-async def test_all_parallel_requests_are_under_way_together(model, server):
-    everyone = asyncio.Barrier(120)
-
-    async def together(body):
-        await everyone.wait()
-        return "Here."
-
-    server.default = together
-    assert await asyncio.gather(*(answer(model, Prompt(HELLO)) for _ in range(120))) == [["Here."]] * 120
-    assert server.paths.count("/api/show") == 1
-
-
 async def test_a_schema_is_passed_on(model, server):
     schema = {"type": "object", "properties": {"next": {"enum": ["go", "stop"]}}}
     server.will('{"next": "go"}')
-    assert await answer(model, Prompt(HELLO, schema=schema)) == ['{"next": "go"}']
+    assert await answer(model, Prompt(HELLO.messages, schema=schema)) == ['{"next": "go"}']
     assert server.requests[0]["format"] == schema
 
 
 async def test_a_nested_parameter_is_still_described(model, server):
     place = {"type": "object", "description": "Where.", "properties": {"city": {"type": "string"}}}
-    await answer(model, Prompt(HELLO, (ToolSchema("go", "Go.", {"properties": {"to": place, "any": True}}),)))
+    await answer(
+        model, Prompt(HELLO.messages, (ToolSchema("go", "Go.", {"properties": {"to": place, "any": True}}),))
+    )
     sent = server.requests[0]["tools"][0]["function"]["parameters"]["properties"]
     assert sent["to"]["description"] == 'Where. {"properties":{"city":{"type":"string"}}}'
-
-
-@pytest.mark.parametrize(
-    "fault", [["Half", Death()], ["Half", Death(quietly=True)], ["Half", Failure()], Failure(503, "busy")]
-)
-async def test_a_broken_answer_is_asked_for_again_and_never_delivered(owner, server, fault):
-    server.will(fault, "Whole.")
-    assert await owner.say("Hi") == "Whole."
 
 
 @pytest.mark.parametrize(
@@ -215,12 +163,6 @@ async def test_a_missing_server_is_explained_without_its_password(connect):
     said = await owner.say("Hallo")
     assert "Starte es mit: ollama serve" in said
     assert "hunter2" not in said
-
-
-@pytest.mark.parametrize(("key", "said"), [("right-key", "Echo: Hi"), ("wrong-key", "model.api_key")])
-async def test_the_api_key_is_sent(connect, server, key, said):
-    server.api_key = "right-key"
-    assert said in await (await connect(api_key=key)).say("Hi")
 
 
 async def test_prompts_do_not_go_through_a_proxy(connect, monkeypatch):

@@ -1,7 +1,8 @@
 import pytest
 
 import sayso_ollama
-from tests.plugins.ollama.fakes import Interview, findings
+from tests.interview import Interview
+from tests.plugins.providers.fakes import findings
 from tests.process import free_port
 from tests.servers.ollama import MODEL, WITHOUT_TOOLS, Card
 

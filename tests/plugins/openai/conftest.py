@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugins.ollama.fakes import Indexed
+from tests.plugins.providers.fakes import Indexed
 from tests.servers.openai import OpenAIServer
 
 

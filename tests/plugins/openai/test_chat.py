@@ -1,32 +1,27 @@
-import asyncio
 import json
 
 import pytest
 
-from sayso import Message, ModelSettings, Prompt
+from sayso import ModelSettings, Prompt
 from sayso.testing import call
 from sayso_openai.model import OpenAIModel
+from tests.plugins.providers.contract import HELLO, PARALLEL, ProviderContract, answer
 from tests.process import free_port
-from tests.servers.ollama import Death, Failure, OutOfRoom, Raw, Thinking
+from tests.servers.ollama import Failure, OutOfRoom, Raw, Thinking
 from tests.servers.openai import Fragment
 
-HELLO = Prompt((Message("user", "Hello"),))
+pytestmark = pytest.mark.usefixtures("no_pauses")
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr("sayso.models.client.RETRY_PAUSES", (0, 0))
+class TestContract(ProviderContract):
+    pass
 
 
 @pytest.fixture
 async def model(server):
-    model = OpenAIModel(ModelSettings(url=server.url, parallel=120))
+    model = OpenAIModel(ModelSettings(url=server.url, parallel=PARALLEL))
     yield model
     await model.close()
-
-
-async def answer(model, prompt=HELLO):
-    return [piece async for piece in model.stream(prompt)]
 
 
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
@@ -130,54 +125,6 @@ async def test_a_schema_and_a_length_are_passed_on(model, server):
     assert server.requests[0]["max_tokens"] == 1
 
 
-async def test_no_timer_ends_a_slow_first_token(model, server, monkeypatch):
-    loop = asyncio.get_running_loop()
-    real_time = loop.time
-
-    async def an_hour_later(body):
-        monkeypatch.setattr(loop, "time", lambda: real_time() + 3600)
-        await asyncio.sleep(0.01)
-        return "At last."
-
-    server.will(an_hour_later)
-    assert await answer(model) == ["At last."]
-
-
-async def test_pieces_arrive_early_and_stopping_ends_the_request(model, server):
-    ended = asyncio.Event()
-
-    async def never(body):
-        try:
-            await asyncio.Future()
-        finally:
-            ended.set()
-
-    server.will(["First", never])
-    stream = model.stream(HELLO)
-    assert await anext(stream) == "First"
-    await stream.aclose()
-    await ended.wait()
-
-
-async def test_all_parallel_requests_are_under_way_together(model, server):
-    everyone = asyncio.Barrier(120)
-
-    async def together(body):
-        await everyone.wait()
-        return "Here."
-
-    server.default = together
-    assert await asyncio.gather(*(answer(model) for _ in range(120))) == [["Here."]] * 120
-
-
-@pytest.mark.parametrize(
-    "fault", [["Half", Death()], ["Half", Death(quietly=True)], ["Half", Failure()], Failure(429, "busy")]
-)
-async def test_a_broken_answer_is_asked_for_again_and_never_delivered(owner, server, fault):
-    server.will(fault, "Whole.")
-    assert await owner.say("Hi") == "Whole."
-
-
 @pytest.mark.parametrize(
     ("fault", "explanation"),
     [
@@ -198,9 +145,3 @@ async def test_a_lasting_failure_is_explained_at_once(owner, server, fault, expl
 async def test_a_missing_server_is_explained(connect):
     url = f"http://127.0.0.1:{free_port()}"
     assert f"No model server answers at {url}" in await (await connect(url=url)).say("Hi")
-
-
-@pytest.mark.parametrize(("key", "said"), [("right-key", "Echo: Hi"), ("wrong-key", "model.api_key")])
-async def test_the_api_key_is_sent(connect, server, key, said):
-    server.api_key = "right-key"
-    assert said in await (await connect(api_key=key)).say("Hi")

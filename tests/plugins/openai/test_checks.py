@@ -1,7 +1,8 @@
 import pytest
 
 import sayso_openai
-from tests.plugins.ollama.fakes import Interview, findings
+from tests.interview import Interview
+from tests.plugins.providers.fakes import findings
 from tests.process import free_port
 
 setup = sayso_openai.sayso_manifest().setup

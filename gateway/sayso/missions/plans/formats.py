@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from textwrap import dedent
 
-from sayso.api.text import decode_text, file_size
+from sayso.api.text import decode_text, file_size, unix_lines
 from sayso.missions.plans.markdown_plan import Outline, outline, steps_in
 from sayso.missions.plans.plan import LARGEST, MOST_STEPS, Plan, link
 from sayso.missions.plans.yaml_plan import read_yaml
@@ -31,7 +31,7 @@ def check_bytes(data: bytes) -> Plan:
 def check(text: str) -> Plan:
     if len(text.encode(errors="replace")) > LARGEST:
         return _refused("plan_too_large", limit=file_size(LARGEST))
-    text = dedent(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
+    text = dedent(unix_lines(text.removeprefix("\ufeff")).replace("\xa0", " "))
     return _read(text, 0, unwrap=True) if text.strip() else _refused("plan_empty")
 
 

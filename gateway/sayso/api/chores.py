@@ -1,0 +1,30 @@
+"""Work on the side, which nothing waits for."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+
+class Chores:
+    """For a read receipt or a tidy-up: a reply neither waits for one nor fails with it. Cancel them when you stop."""
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[object]] = set()
+
+    def start(self, chore: Coroutine[Any, Any, object], what: str) -> None:
+        """`what` names it in the log if it fails."""
+        self._tasks.add(task := asyncio.create_task(chore, name=what))
+        task.add_done_callback(self._ended)
+
+    async def cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _ended(self, task: asyncio.Task[object]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("%s failed.", task.get_name(), exc_info=error)

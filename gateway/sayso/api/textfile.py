@@ -1,0 +1,66 @@
+"""A text file as it was saved, so that an edit keeps its encoding and its line ends."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+from sayso.api.errors import ToolError
+from sayso.api.text import decode_text, file_size, unix_lines
+from sayso.api.tools import Files
+
+
+class NotText(ToolError):
+    """The file is binary, or too large to be read whole. A tool that goes through a folder passes over it."""
+
+
+@dataclass(frozen=True)
+class TextFile:
+    LARGEST: ClassVar[int] = 20 * 1024 * 1024
+
+    path: Path
+    text: str = ""
+    """With the line ends that it has on disk."""
+    codec: str = "utf-8"
+
+    @classmethod
+    def read(cls, files: Files, path: Path) -> Self:
+        """It blocks, and may raise `NotText`."""
+        with files.open(path) as file:
+            data = file.read(cls.LARGEST + 1)
+        if len(data) > cls.LARGEST:
+            raise NotText(
+                f"{path.name} is larger than {file_size(cls.LARGEST)}. Use head, tail or the shell."
+            )
+        return cls.of(path, data)
+
+    @classmethod
+    def of(cls, path: Path, data: bytes) -> Self:
+        if not (decoded := decode_text(data)):
+            raise NotText(f"{path.name} is not a text file.")
+        return cls(path, *decoded)
+
+    @property
+    def encoding(self) -> str:
+        """The codec as an editor would name it."""
+        name = self.codec.removeprefix("sloppy-").removesuffix("-variants")
+        return name.upper().replace("-SIG", " with BOM")
+
+    @property
+    def newline(self) -> str:
+        """The line end that most of its lines have."""
+        both = self.text.count("\r\n")
+        counts = {"\n": self.text.count("\n") - both, "\r\n": both, "\r": self.text.count("\r") - both}
+        return max(counts, key=counts.__getitem__)
+
+    def in_its_style(self, text: str) -> str:
+        """`text` with this file's line ends. Where the file has none, as it is."""
+        return unix_lines(text).replace("\n", self.newline) if self.newline in self.text else text
+
+    def encode(self) -> bytes:
+        try:
+            return self.text.encode(self.codec)
+        except UnicodeEncodeError as error:
+            character = error.object[error.start]
+            raise ToolError(
+                f"{self.path.name} is saved as {self.encoding}, which cannot hold {character!r}. Nothing was changed."
+            ) from None
