@@ -69,9 +69,8 @@ class Registry:
         for name in extra:
             self._load(Installed(name), partial(extra.get, name))
         found = [(point.dist.name if point.dist else "", point) for point in entry_points(group="sayso")]
-        for package, point in sorted(
-            found, key=lambda it: (it[0] != "sayso", it[1].name)
-        ):  # built-ins win clashes
+        found.sort(key=lambda it: (it[0] != "sayso", it[1].name))  # Built-ins win clashes.
+        for package, point in found:
             if point.name not in extra:
                 self._load(
                     Installed(point.name, f"{package} {point.dist and point.dist.version}"), point.load
@@ -158,8 +157,6 @@ def describe(error: BaseException) -> Words:
     """A failure in one line."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return (
-        error.reason
-        if isinstance(error, SaysoError)
-        else f"{type(error).__name__}: {error}".removesuffix(": ")
-    )
+    if isinstance(error, SaysoError):
+        return error.reason
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from sayso.testing import call
+from sayso.testing import call, eventually
 from tests.process import SAYSO, Installed
 from tests.servers.ollama import Death, OllamaServer, echo
 from tests.soak.people import Person
@@ -50,7 +50,7 @@ class Soak:
         self._platforms = [kind(size.people) for kind in (Telegram, WhatsApp, Signal)]
         self._people = {}
         self._counts = Counter()
-        self._heard_at = time.monotonic()
+        self._heard_at = self._started_at = time.monotonic()
 
     async def run(self):
         async with AsyncExitStack() as stack:
@@ -124,11 +124,13 @@ class Soak:
         await self.sayso.kill()
         await asyncio.sleep(0.2)  # What it had sent by then still arrives.
         self._counts["kills"] += 1
+        self._started_at = time.monotonic()
         await self.sayso.start()
 
     async def _fill_disk(self):
         """For a moment, no file of Sayso's can be written. Unlike a small tmpfs, this needs no privileges."""
         process = psutil.Process(self.sayso.process.pid)
+        await eventually(lambda: self._heard_at > self._started_at, seconds=self._patience)  # It has started.
         process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
         await asyncio.sleep(self._chance.uniform(0.3, 1.5))
         process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))

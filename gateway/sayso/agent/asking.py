@@ -55,13 +55,7 @@ class Asker:
         """Load the model and have it read the start that all first requests share."""
         offer = make_offer(self.toolbox, read_only=False, agent=None, loaded=())
         additions = [self.config.agent.instructions]
-        system = system_prompt(
-            "write",
-            yolo=False,
-            guest=False,
-            offer=offer,
-            additions=additions,
-        )
+        system = system_prompt("write", yolo=False, guest=False, offer=offer, additions=additions)
         prompt = self._with_tools([Message("system", system), Message("user", "Hi")], offer)
         await self.model.ask(replace(prompt, max_tokens=1), background=True)
 
@@ -109,14 +103,8 @@ class Asker:
             conversation.agent.prompt if conversation.agent else "",
             conversation.digest and f"Earlier in this chat, the user wrote:\n{conversation.digest}",
         ]
-        guest = scope.person.role == "guest"
-        return system_prompt(
-            conversation.mode,
-            yolo=conversation.yolo,
-            guest=guest,
-            offer=offer,
-            additions=additions,
-        )
+        mode, yolo, guest = conversation.mode, conversation.yolo, scope.person.role == "guest"
+        return system_prompt(mode, yolo=yolo, guest=guest, offer=offer, additions=additions)
 
     def _with_tools(self, messages: Sequence[Message], offer: Offer) -> Prompt:
         shown, indexed = (tuple(tool.schema for tool in tools) for tools in (offer.shown, offer.indexed))

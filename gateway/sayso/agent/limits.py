@@ -28,9 +28,8 @@ def before_call(done: Sequence[Call], call: Call, limits: AgentSettings) -> Word
 
 def before_model(done: Sequence[Call], limits: AgentSettings) -> Words | None:
     """Why the model must not be asked again. Calls that it made together count as one attempt."""
-    attempts = [list(calls) for _, calls in groupby(done, key=lambda call: call.entry)][
-        -limits.max_failures :
-    ]
+    together = [list(calls) for _, calls in groupby(done, key=lambda call: call.entry)]
+    attempts = together[-limits.max_failures :]
     failed = [call.outcome in ("failed", "invalid") for calls in attempts for call in calls]
     if len(attempts) < limits.max_failures or not all(failed):
         return None

@@ -1,4 +1,4 @@
-"""Small models write calls as text and get names slightly wrong. This finds what they meant. Pure.
+"""Small models write calls as text. This finds them. Pure.
 
 Whatever comes out is an ordinary call, and passes the gate like any other.
 """
@@ -9,41 +9,19 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any
 
-from pydantic_core import from_json
-
+from sayso.agent.repair import ARGUMENT_KEYS, as_strict_json, repair
 from sayso.api.models import ToolCall, ToolSchema
 from sayso.models import Answer
 
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params", "action_input")
 _TAG = re.compile(r"</?(?:tool_calls?|function_calls?|tools?)>|\[TOOL_CALLS\]")
 _WRAPPING = re.compile(rf"{_TAG.pattern}|```(?:json|tool_call|tool_code|python|xml)?")
 _STRAY = " \t\r\n{}[]<>,;"
 _CALL_AHEAD = re.compile(
     r"(?m)^\s*(?:[{\[<]|`{1,3}(?:j|t|\s*$(?!\n[^{]))|\w+\(|\w+_\w*\Z)|<tool|<func|\{\s*[\"']"
 )
-_SAME_THING = [
-    {
-        "path",
-        "file",
-        "filename",
-        "file_path",
-        "filepath",
-        "file_name",
-        "dir",
-        "directory",
-        "folder",
-        "dir_path",
-    },
-    {"content", "text", "contents", "data", "body"},
-    {"command", "cmd"},
-    {"pattern", "query", "regex", "search", "term"},
-    {"source", "src", "from", "source_path", "old_path", "path"},
-    {"target", "destination", "dest", "dst", "to", "target_path", "destination_path", "new_path"},
-]
 MOST_ATTEMPTS = 50
 
 
@@ -52,7 +30,7 @@ def recover(answer: Answer, tools: Sequence[ToolSchema]) -> Answer:
     text, calls = answer.text, answer.calls
     if not calls and tools:
         text, calls = _calls_in(text, {tool.name: tool for tool in tools})
-    return Answer(text, tuple(_as_strict_json(repair(call, tools)) for call in calls))
+    return Answer(text, tuple(as_strict_json(repair(call, tools)) for call in calls))
 
 
 def is_broken_call(text: str) -> bool:
@@ -68,57 +46,6 @@ def showable(partial: str) -> str:
     """The start of an unfinished answer that cannot turn out to be a call."""
     ahead = _CALL_AHEAD.search(partial)
     return partial[: ahead.start()] if ahead else partial
-
-
-def repair(call: ToolCall, tools: Sequence[ToolSchema]) -> ToolCall:
-    by_name = {_fold(tool.name): tool for tool in tools}
-    wanted = _fold(call.name.removeprefix("functions.").removeprefix("tools."))
-    close = [wanted] if wanted in by_name else get_close_matches(wanted, list(by_name), n=2, cutoff=0.87)
-    if len(close) != 1:
-        return call
-    tool = by_name[close[0]]
-    return ToolCall(tool.name, _repair_arguments(call.arguments, tool.parameters))
-
-
-def _as_strict_json(call: ToolCall) -> ToolCall:
-    """NaN, half a character or deep nesting would make every later request of its conversation fail."""
-    with suppress(ValueError, RecursionError):
-        finite = json.loads(json.dumps(dict(call.arguments)), parse_constant=str)
-        return ToolCall(call.name, from_json(json.dumps(finite, ensure_ascii=False).encode(errors="replace")))
-    return ToolCall(call.name)
-
-
-def _repair_arguments(given: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
-    properties: Mapping[str, Any] = schema.get("properties", {})
-    if len(given) == 1 and (key := next(iter(given))) in _ARGUMENT_KEYS and key not in properties:
-        given = given[key] if isinstance(given[key], dict) else given
-    repaired: dict[str, Any] = {}
-    for name, value in given.items():
-        free = [it for it in properties if it not in given and it not in repaired]
-        meant = [
-            it for it in free if _fold(it) == _fold(name) or any({it, name} <= same for same in _SAME_THING)
-        ]
-        proper = meant[0] if name not in properties and len(meant) == 1 else name
-        if value is not None or proper in schema.get("required", ()):
-            described = properties.get(proper)
-            repaired[proper] = _as_type(value, described.get("type") if isinstance(described, dict) else None)
-    return {
-        name: repaired[name] for name in [*properties, *repaired] if name in repaired
-    }  # in the tool's order
-
-
-def _as_type(value: Any, kind: object) -> Any:
-    wanted = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}.get(
-        str(kind)
-    )
-    if wanted and isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            if isinstance(parsed := json.loads(value.lower() if kind == "boolean" else value), wanted):
-                return parsed
-        return [value] if kind == "array" else value
-    if kind == "string" and isinstance(value, int | float | dict):
-        return json.dumps(value, ensure_ascii=False, indent=2)
-    return value
 
 
 def _calls_in(text: str, tools: Mapping[str, ToolSchema]) -> tuple[str, tuple[ToolCall, ...]]:
@@ -169,11 +96,11 @@ def _as_calls(value: Any, tools: Mapping[str, ToolSchema]) -> list[ToolCall]:
     name_key = next((key for key in _NAME_KEYS if isinstance(value.get(key), str)), None)
     if not name_key:
         return []
-    arguments = next((value[key] for key in _ARGUMENT_KEYS if key in value), None)
+    arguments = next((value[key] for key in ARGUMENT_KEYS if key in value), None)
     if isinstance(arguments, str):
         arguments = next((found for *_, found in _objects(arguments)), None)
     if not isinstance(arguments, dict) and value[name_key] in tools:
-        arguments = {key: it for key, it in value.items() if key != name_key and key not in _ARGUMENT_KEYS}
+        arguments = {key: it for key, it in value.items() if key != name_key and key not in ARGUMENT_KEYS}
     return (
         [ToolCall(value[name_key], {str(k): it for k, it in arguments.items()})]
         if isinstance(arguments, dict)
@@ -207,7 +134,3 @@ def _literal(text: str) -> Any:
     with suppress(ValueError, TypeError, RecursionError, OverflowError):
         return json.loads(json.dumps(ast.literal_eval(_expression(text) or ast.Constant(None))))
     return None
-
-
-def _fold(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()

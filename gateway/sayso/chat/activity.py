@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from sayso.agent.recovery import showable
 from sayso.api.adapters import Adapter, Streaming, Typing
+from sayso.api.chores import Chores
 from sayso.api.requests import first_chunk
 from sayso.chat.delivery import Delivery
 from sayso.screening import Redactor
@@ -35,7 +36,7 @@ class Activity:
         self._adapter = None if conversation.background else adapter
         self._conversation = conversation
         self._text = ""
-        self._previewer: asyncio.Task[None] | None = None
+        self._previewing = False
 
     @contextmanager
     def shown(self, message_id: str) -> Iterator[None]:
@@ -49,10 +50,9 @@ class Activity:
     def on_text(self, text: str) -> None:
         """The answer so far; empty when there is no more to preview."""
         self._text = text
-        if text and isinstance(self._adapter, Streaming) and (not self._previewer or self._previewer.done()):
-            self._previewer = asyncio.create_task(self._preview(self._adapter))
-            _previewers.add(self._previewer)
-            self._previewer.add_done_callback(_previewers.discard)
+        if text and not self._previewing and isinstance(self._adapter, Streaming):
+            self._previewing = True
+            _previews.start(self._preview(self._adapter), "A preview")
 
     async def _indicate(self, message_id: str) -> None:
         if isinstance(adapter := self._adapter, Typing):
@@ -73,15 +73,16 @@ class Activity:
         while self._text not in ("", shown):  # More may have come while the last preview was on its way.
             await asyncio.sleep(adapter.preview_interval)
             if not self._text:
-                return
+                break
             async with self._delivery.lock(self._conversation.chat):
                 shown = self._text
                 if text := self._redactor.own(showable(shown)).rstrip():
                     preview = first_chunk(text, self._adapter.fits)
                     await _quietly(adapter.preview(self._conversation.place, preview))
+        self._previewing = False
 
 
-_previewers: set[asyncio.Task[None]] = set()
+_previews = Chores()
 
 
 async def _quietly(action: Awaitable[None]) -> None:

@@ -31,11 +31,8 @@ def meaning(message: Incoming) -> str | None:
     if message.forwarded or message.edits or message.attachments:
         return None
     if message.reaction:
-        return (
-            _MEANINGS[emoji]
-            if (emoji := _DECORATION.sub("", message.reaction.emoji)) in ("👍", "👎")
-            else None
-        )
+        emoji = _DECORATION.sub("", message.reaction.emoji)
+        return _MEANINGS[emoji] if emoji in ("👍", "👎") else None
     return _MEANINGS.get(_DECORATION.sub("", message.text).lower()) if len(message.text) < 30 else None
 
 

@@ -90,9 +90,8 @@ class Composer:
             if theirs
             else quote.author == "sender"
         )
-        from_sayso = (
-            ours or quote.author == "sayso"
-        ) and not message.chat.is_group  # In a group, others steer it too.
+        # In a group, others steer what Sayso says too.
+        from_sayso = (ours or quote.author == "sayso") and not message.chat.is_group
         if not text:
             return ""
         return enclose("quoted", text) if own or from_sayso else self._outside("quoted", text)

@@ -82,9 +82,8 @@ class Monitor:
         if health.kind == "service":
             steady = asyncio.get_running_loop().call_later(STEADY, self.alive, health.name, "service")
         try:
-            await asyncio.create_task(
-                _without_exit(run)
-            )  # Its own task: a TaskGroup inside leaves ours looking cancelled.
+            # In a task of its own, since a TaskGroup inside would leave ours looking cancelled.
+            await asyncio.create_task(_without_exit(run))
         except Exception as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from error

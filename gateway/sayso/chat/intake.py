@@ -38,9 +38,8 @@ class Intake:
         db = self.store.db
         if message.chat.is_group and not _is_addressed(db, platform, message):
             return False
-        return bool(self.people.at(db, _address(platform, message))) or self.strangers.may_pair(
-            platform, message
-        )
+        known = self.people.at(db, _address(platform, message))
+        return bool(known) or self.strangers.may_pair(platform, message)
 
     def _store(
         self, db: Db, platform: str, batch: Sequence[Incoming], cursor: str | None, received_at: float

@@ -1,12 +1,10 @@
 """/mission and /missions, and a plan that is sent as a file."""
 
 import asyncio
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.api.errors import SaysoError
-from sayso.api.messages import File, Part
 from sayso.api.text import decode_text
 from sayso.api.tools import Scope
 from sayso.api.wording import render
@@ -14,8 +12,7 @@ from sayso.chat.commands import Effect, Reply, Slash
 from sayso.media.description import Description
 from sayso.missions import reports
 from sayso.missions.engine import Missions, refusal
-from sayso.store import Db, Store, conversations, missions, outbox
-from sayso.store.attachments import MEDIA_FOLDER
+from sayso.store import Db, Store, attachments, conversations, missions, outbox
 from sayso.store.missions import Mission
 from sayso.wording import say
 
@@ -39,9 +36,8 @@ class MissionCommands:
     async def plan_in(self, scope: Scope, file: Description, caption: str) -> Effect | None:
         """Offers to run a file that is a plan and came without words, or with /mission."""
         wanted = caption.strip().lower() in ASKING_FOR_A_MISSION
-        if scope.person.role == "guest" or not (
-            wanted or (not caption.strip() and file.name.lower().endswith(PLAN_SUFFIXES))
-        ):
+        likely = not caption.strip() and file.name.lower().endswith(PLAN_SUFFIXES)
+        if scope.person.role == "guest" or not (wanted or likely):
             return None
         plan = await asyncio.to_thread(self.engine.check, file.text)
         if not plan.can_run:
@@ -95,28 +91,20 @@ class MissionCommands:
                 run.cancel()
             else:
                 run.state = "paused" if verb == "pause" else "running"
-        if verb == "cancel":
-            return (
-                "" if mission.progress.started_at else say("mission_dropped", id=number)
-            )  # The summary says it.
+        if verb == "cancel":  # For one that had started, its summary says so.
+            return "" if mission.progress.started_at else say("mission_dropped", id=number)
         return say("mission_paused" if verb == "pause" else "mission_resumed", id=number)
 
     async def _picture(self, scope: Scope, mission: Mission) -> Effect:
         from sayso.missions.picture import draw
 
-        file = self.store.folder / MEDIA_FOLDER / secrets.token_hex(12)
-        file.parent.mkdir(exist_ok=True)
-        await asyncio.to_thread(
-            lambda: file.write_bytes(draw(mission.title, missions.steps_of(self.store.db, mission.id)))
+        png = await asyncio.to_thread(draw, mission.title, missions.steps_of(self.store.db, mission.id))
+        file = await asyncio.to_thread(
+            attachments.to_send, self.store.folder, f"mission-{mission.id}.png", png
         )
 
         def send(db: Db) -> Reply:
-            outbox.add(
-                db,
-                conversations.get(db, scope.conversation),
-                "text",
-                Part(file=File(f"mission-{mission.id}.png", file)),
-            )
+            outbox.add(db, conversations.get(db, scope.conversation), "text", file)
             return ""
 
         return send

@@ -164,17 +164,21 @@ def resume(db: Db) -> None:
         if request.kind == "live":
             requests.close(db, request, "void")
     for conversation in conversations.with_work(db):
-        turn = transcript.open_turn(db, conversation)
-        if crashed and turn and not requests.open_in(db, conversation):
-            db.update("turns", turn.id, crashes=turn.crashes + 1)
-        lanes: list[inbox.Lane] = ["at_once"] if turn else ["at_once", "ordered"]
-        for head in (
-            head for lane in lanes if crashed for head in inbox.waiting(db, conversation, lane, limit=1)
-        ):
-            db.update("inbox", head.id, crashes=head.crashes + 1)
+        if crashed:
+            _count_crash(db, conversation)
         db.emit("work", conversation)
     for chat in outbox.chats_with_unsent(db):
         db.emit("outbox", chat)
+
+
+def _count_crash(db: Db, conversation: int) -> None:
+    in_hand = inbox.waiting(db, conversation, "at_once", limit=1)
+    if not (turn := transcript.open_turn(db, conversation)):
+        in_hand += inbox.waiting(db, conversation, "ordered", limit=1)
+    elif not requests.open_in(db, conversation):
+        db.update("turns", turn.id, crashes=turn.crashes + 1)
+    for head in in_hand:
+        db.update("inbox", head.id, crashes=head.crashes + 1)
 
 
 def note_clean_stop(db: Db) -> None:

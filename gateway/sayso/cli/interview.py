@@ -64,9 +64,7 @@ class Sheet:
         """The answer as the config file should hold it. Raises `ConfigError`."""
         model, name = self.field(key)
         try:
-            value = getattr(
-                model.__pydantic_validator__.validate_assignment(model.model_construct(), name, answer), name
-            )
+            section = model.__pydantic_validator__.validate_assignment(model.model_construct(), name, answer)
         except ValidationError as invalid:
             own = [
                 it["msg"].removeprefix("Value error, ") for it in invalid.errors() if it["loc"][:1] == (name,)
@@ -76,13 +74,9 @@ class Sheet:
             return answer
         except AttributeError:  # A rule for the whole section, which is not complete yet.
             return answer
-        return (
-            list(map(str, value))
-            if isinstance(value, tuple)
-            else value
-            if isinstance(value, int | float)
-            else answer
-        )
+        if isinstance(value := getattr(section, name), tuple):
+            return list(map(str, value))
+        return value if isinstance(value, int | float) else answer
 
     def save(self, answers: Mapping[str, str]) -> None:
         """Only what has changed is written, so a key that comes from the environment stays there."""

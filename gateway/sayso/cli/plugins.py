@@ -72,8 +72,7 @@ def install(
 def _installer() -> list[str]:
     if find_spec("pip"):
         return [sys.executable, "-m", "pip", "install"]
-    if uv := shutil.which(
-        "uv", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    ):
+    folders = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    if uv := shutil.which("uv", path=folders):
         return [uv, "pip", "install", "--python", sys.executable]
     raise SaysoError(say("no_installer"))

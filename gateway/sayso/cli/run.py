@@ -8,9 +8,8 @@ import threading
 from sayso.api.plugins import Cli
 from sayso.cli.session import CliSession
 
-LATEST_EXIT = (
-    4.5  # seconds after the signal. The store is safe at any moment, so a stuck thread is left behind.
-)
+LATEST_EXIT = 4.5
+"""Seconds after the signal. The store is safe at any moment, so a stuck thread is left behind."""
 
 
 def add_commands(cli: Cli) -> None:

@@ -71,13 +71,10 @@ def install(
 def remove(session: CliSession) -> None:
     """Stop the service and remove it. Config and data stay."""
     if _file().exists():
-        _try(
-            *(
-                ("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}")
-                if MAC
-                else ("systemctl", "--user", "disable", "--now", UNIT)
-            )
-        )
+        if MAC:
+            _try("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}")
+        else:
+            _try("systemctl", "--user", "disable", "--now", UNIT)
         _file().unlink()
         if not MAC:
             _try("systemctl", "--user", "daemon-reload")
@@ -112,9 +109,8 @@ def systemd_unit(command: Sequence[str], environment: Mapping[str, str]) -> str:
 
 def launchd_agent(command: Sequence[str], environment: Mapping[str, str], log: Path) -> str:
     agent = {"Label": LABEL, "ProgramArguments": list(command), "EnvironmentVariables": dict(environment)}
-    return plistlib.dumps(
-        agent | {"RunAtLoad": True, "KeepAlive": True, "StandardErrorPath": str(log)}
-    ).decode()
+    always = {"RunAtLoad": True, "KeepAlive": True, "StandardErrorPath": str(log)}
+    return plistlib.dumps(agent | always).decode()
 
 
 def _file() -> Path:

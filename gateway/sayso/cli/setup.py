@@ -83,9 +83,8 @@ async def setup(
 async def _basics(session: CliSession, sheet: "Sheet", questions: "Questions") -> None:
     async def can_be_made(folder: str) -> None:
         try:
-            (session.config_file.parent / Path(folder).expanduser()).resolve().mkdir(
-                parents=True, exist_ok=True
-            )
+            place = session.config_file.parent / Path(folder).expanduser()
+            place.resolve().mkdir(parents=True, exist_ok=True)
         except (OSError, RuntimeError) as error:
             raise SaysoError(say("cannot_open_store", file=folder, error=error)) from None
 

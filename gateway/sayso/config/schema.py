@@ -108,9 +108,8 @@ class LogSettings(Settings):
 class KeepSettings(Settings):
     media_days: float = Field(30, gt=0)
     checkpoint_days: float = Field(14, gt=0)
-    message_days: float = Field(
-        90, ge=8
-    )  # WhatsApp repeats a message for a week, and its id must outlive that
+    message_days: float = Field(90, ge=8)
+    """WhatsApp repeats a message for a week, and its id must outlive that."""
 
 
 class PersonSettings(Settings):

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from sayso.api.errors import ConfigError
-from sayso.api.text import decode_text
+from sayso.api.text import decode_text, unix_lines
 from sayso.api.wording import Wording, Words, choose_language, render
 from sayso.config.schema import Config
 
@@ -135,4 +135,4 @@ def read_saved(file: Path) -> str:
         raise ConfigError(say("cannot_read", file=file, error=error.strerror)) from None
     if decoded is None:
         raise ConfigError(say("not_text", file=file))
-    return decoded[0].replace("\r\n", "\n")
+    return unix_lines(decoded[0])

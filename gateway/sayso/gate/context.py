@@ -1,24 +1,20 @@
 """What a running call gets: the `ToolContext`."""
 
 import asyncio
-import secrets
 import time
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from sayso.api.messages import File, Part
 from sayso.api.tools import Effects, Scope
 from sayso.api.wording import Words
 from sayso.gate import processes
 from sayso.gate.files import GuardedFiles
 from sayso.gate.records import Records
 from sayso.gate.sandbox import Confinement
-from sayso.store import Store, outbox, transcript
-from sayso.store.attachments import MEDIA_FOLDER
+from sayso.store import Store, attachments, outbox, transcript
 
 PROGRESS_INTERVAL = 10
 
@@ -86,9 +82,5 @@ class CallContext:
 
     async def send_file(self, name: str, data: bytes) -> None:
         """The outbox keeps a copy, so that what is sent is what was cleared."""
-        copy = self.store.folder / MEDIA_FOLDER / secrets.token_hex(12)
-        copy.parent.mkdir(exist_ok=True)
-        await asyncio.to_thread(copy.write_bytes, data)
-        await self.store.write(
-            outbox.add, self.records.conversation, "text", Part(file=File(Path(name).name, copy))
-        )
+        copy = await asyncio.to_thread(attachments.to_send, self.store.folder, name, data)
+        await self.store.write(outbox.add, self.records.conversation, "text", copy)

@@ -114,10 +114,8 @@ def write_atomically(target: Path, data: bytes | BinaryIO, mode: int | None = No
         try:
             with os.fdopen(handle, "wb") as file:
                 with suppress(FileNotFoundError):
-                    os.fchmod(
-                        handle,
-                        stat.S_IMODE(os.stat(target.name, dir_fd=folder).st_mode) if mode is None else mode,
-                    )
+                    mode = os.stat(target.name, dir_fd=folder).st_mode if mode is None else mode
+                    os.fchmod(handle, stat.S_IMODE(mode))
                 shutil.copyfileobj(BytesIO(data) if isinstance(data, bytes) else data, file)
                 file.flush()
                 os.fsync(handle)

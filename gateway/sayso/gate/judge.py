@@ -35,12 +35,8 @@ class Judge:
 
     async def review(self, verdict: Verdict, command: str | None, language: str) -> Verdict:
         """`verdict` itself, unless it is only a default and the model gives a clear answer in time."""
-        if (
-            verdict.source != "default"
-            or not self._settings.judge
-            or not command
-            or len(command) > LONGEST_COMMAND
-        ):
+        wanted = verdict.source == "default" and self._settings.judge
+        if not (wanted and command and len(command) <= LONGEST_COMMAND):
             return verdict
         if not (judged := await self._judgement(command, language)):
             return verdict
@@ -51,9 +47,8 @@ class Judge:
 
     async def _judgement(self, command: str, language: str) -> tuple[Level, str] | None:
         key = digest([self._model.settings.name, self._instructions, language, command])
-        for level, reason in self._store.db.rows(
-            "SELECT level, reason FROM judgements WHERE command = ?", key
-        ):
+        known = self._store.db.rows("SELECT level, reason FROM judgements WHERE command = ?", key)
+        for level, reason in known:
             return Level(level), reason
         call = f"{enclose('call', command)}\nWrite the reason in {LANGUAGE_NAMES[language]}."
         prompt = Prompt((Message("system", self._instructions), Message("user", call)), think=True)

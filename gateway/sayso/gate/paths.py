@@ -95,9 +95,8 @@ class Territory:
         return bool(self._sensitive.match(name)) and not _HARMLESS.match(name)
 
     def is_sensitive(self, path: Path) -> bool:
-        return any(map(self.is_sensitive_name, self._inner_names(path))) or bool(
-            _SENSITIVE_PATH.match(str(path))
-        )
+        by_name = any(map(self.is_sensitive_name, self._inner_names(path)))
+        return by_name or bool(_SENSITIVE_PATH.match(str(path)))
 
     def is_hidden(self, path: Path) -> bool:
         return self.is_own(path) or self.is_sensitive(path)
@@ -130,11 +129,9 @@ class Territory:
             return verdict.at_least(Level.L2, say("why_outside", path=outside[0]))
         if config := next(filter(self.is_config, [*changed, *written]), None):
             return verdict.at_least(Level.L2, say("why_config", path=self.show(config)))
-        return (
-            replace(verdict, grants=())
-            if verdict.grants and any(map(self._holds_special, changed))
-            else verdict
-        )
+        if verdict.grants and any(map(self._holds_special, changed)):
+            return replace(verdict, grants=())
+        return verdict
 
     def _holds_special(self, folder: Path) -> bool:
         """Whether something sensitive, or config, lies below a path. A very large folder counts as if."""

@@ -42,16 +42,11 @@ async def spawn(
     if not shutil.which(folder / argv[0] if "/" in argv[0] else argv[0], path=env.get("PATH")):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0])
     watched, held = os.pipe()
+    watcher = shutil.which("bash") or "/bin/bash", "--norc", "-c", _LIFELINE.format(pipe=watched), "sayso"
     try:
         process = await asyncio.create_subprocess_exec(
-            *(
-                shutil.which("bash") or "/bin/bash",
-                "--norc",
-                "-c",
-                _LIFELINE.format(pipe=watched),
-                "sayso",
-                *argv,
-            ),
+            *watcher,
+            *argv,
             cwd=folder,
             env=env,
             stdin=PIPE if stdin else DEVNULL,

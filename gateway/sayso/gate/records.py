@@ -71,12 +71,8 @@ class Records:
         if request and request.choice == "task":
             db.update("turns", call.turn, cleared=True)
         elif request and request.choice in ("hour", "job"):
-            grants.give(
-                db,
-                self.conversation.parent or self.conversation.id,
-                ruling.grant,
-                GRANT_LIFETIME if request.choice == "hour" else None,
-            )
+            lifetime = GRANT_LIFETIME if request.choice == "hour" else None
+            grants.give(db, self.conversation.parent or self.conversation.id, ruling.grant, lifetime)
         if consent:
             grants.give_consent(db, self.conversation, call.tool)
 

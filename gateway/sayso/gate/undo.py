@@ -36,9 +36,8 @@ class Undo:
         now = {it.path: self.checkpoints.version(Path(it.path)) for it in net}
         edited = [it.path for it in net if now[it.path] not in (it.after, it.before)]
         left: dict[str, Version | None] = {}
-        for it in changes.latest(self.store.db, scope.conversation)[
-            1
-        ]:  # An edit between two calls counts too.
+        _, made = changes.latest(self.store.db, scope.conversation)
+        for it in made:  # An edit between two calls counts too.
             edited += [it.path] if left.get(it.path, it.before) != it.before and it.path not in edited else []
             left[it.path] = it.after
         if not edited:
@@ -85,9 +84,10 @@ class Undo:
             try:
                 now = self.checkpoints.version(path)
                 only_copy = lost and path not in wanted and now and now.kind == "unsaved"
-                if (
-                    only_copy or real(path.parent) != path.parent
-                ):  # A parent that is now a link could lead anywhere.
+                rerouted = (
+                    real(path.parent) != path.parent
+                )  # A parent that is now a link could lead anywhere.
+                if only_copy or rerouted:
                     failed.append(str(path))
                 else:
                     self.checkpoints.restore(path, wanted.get(path))
@@ -111,6 +111,5 @@ class Undo:
 
     def _names(self, paths: list[str]) -> str:
         names = [self.territory.show(Path(it)) if it.startswith("/") else it for it in paths]
-        return ", ".join(names[:MOST_NAMED]) + (
-            f" (+{len(names) - MOST_NAMED})" if len(names) > MOST_NAMED else ""
-        )
+        rest = f" (+{len(names) - MOST_NAMED})" if len(names) > MOST_NAMED else ""
+        return ", ".join(names[:MOST_NAMED]) + rest

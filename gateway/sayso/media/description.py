@@ -47,9 +47,8 @@ class Description:
 
 def quote(text: str) -> str:
     """One line, in which nothing can close the quotation or pass for the caption."""
-    return json.dumps(visible(defuse(text.replace("\r\n", "\n"))), ensure_ascii=False).replace(
-        "Caption:", "Caption\\:"
-    )
+    quoted = json.dumps(visible(defuse(text.replace("\r\n", "\n"))), ensure_ascii=False)
+    return quoted.replace("Caption:", "Caption\\:")
 
 
 def with_caption(lines: list[str], caption: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -82,15 +82,14 @@ class Media:
             notes.append(
                 f"{picture.frames_read} of {picture.frames} {'pages' if picture.paged else 'frames'} were read."
             )
+        stem = "picture" if name == "file" else Path(name).stem
         return Description(
             "Image",
             (picture.format, f"{picture.width}x{picture.height}", file_size(size)),
             "OCR",
             picture.text,
             tuple(notes),
-            name=f"{'picture' if name == 'file' else Path(name).stem}{picture.saved.suffix}"
-            if picture.saved
-            else "",
+            name=stem + picture.saved.suffix if picture.saved else "",
             file=picture.saved.name if picture.saved else "",
             findings=await asyncio.to_thread(scan, f"{picture.text}\n{picture.metadata}"),
         )
@@ -142,7 +141,7 @@ class Media:
         try:
             async with self._downloads, asyncio.timeout(self._settings.download_timeout):
                 with target.open("wb") as out:
-                    await adapter.download(file, _Capped(out, self))
+                    await adapter.download(file, _Capped(out, self._check_size))
         except TimeoutError:
             raise Unreadable(
                 say("download_too_slow", seconds=f"{self._settings.download_timeout:g}")
@@ -154,9 +153,9 @@ class Media:
 
 
 class _Capped:
-    def __init__(self, file: BinaryIO, media: Media) -> None:
+    def __init__(self, file: BinaryIO, check: Callable[[int], None]) -> None:
         self._file = file
-        self._check = media._check_size
+        self._check = check
 
     def write(self, data: bytes, /) -> int:
         self._check(self._file.tell() + len(data))

@@ -26,18 +26,18 @@ RESEARCHER = Agent(
 
 def task_for(objective: str, step: Step, earlier: Sequence[Step]) -> str:
     room = max(ROOM_FOR_RESULTS // max(len(earlier), 1), 60)
-    results = [
-        f"Step {it.id} was skipped."
-        if it.state == "skipped"
-        else f"Result of step {it.id} ({it.task[:80]}):\n"
-        + enclose("tool_output" if it.run else "model_response", shorten(it.result, room))
-        for it in earlier
-    ]
     lines = [
         f"The plan: {objective}",
-        *results,
+        *(_result(it, room) for it in earlier),
         step.error and f"Your last attempt failed:\n{enclose('tool_output', shorten(step.error, 600))}",
         f"Parameters: {json.dumps(step.params, ensure_ascii=False)}" if step.params else "",
         f"\n{step.task}",  # last and without a label, as a person would ask: a small model repeats a label
     ]
     return "\n".join(filter(None, lines))
+
+
+def _result(step: Step, room: int) -> str:
+    if step.state == "skipped":
+        return f"Step {step.id} was skipped."
+    result = enclose("tool_output" if step.run else "model_response", shorten(step.result, room))
+    return f"Result of step {step.id} ({step.task[:80]}):\n{result}"

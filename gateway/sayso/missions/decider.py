@@ -48,15 +48,13 @@ async def advise(model: ModelClient, mission: Mission, graph: Graph) -> Advice:
             return Advice(None, spent, error.reason)
         spent += cost + min(estimate_tokens(answer), LONGEST_ANSWER)
         try:
-            action = Decision.model_validate_json(
-                answer[max(answer.find("{"), 0) : answer.rfind("}") + 1]
-            ).root
+            braced = answer[max(answer.find("{"), 0) : answer.rfind("}") + 1]
+            action = Decision.model_validate_json(braced).root
             if not (problem := graph.objection(action) or ""):
                 return Advice(action, spent)
         except ValidationError as invalid:
-            problem = "; ".join(
-                f"{'.'.join(map(str, it['loc']))} {it['msg']}".strip() for it in invalid.errors()
-            )[:300]
+            faults = (f"{'.'.join(map(str, it['loc']))} {it['msg']}".strip() for it in invalid.errors())
+            problem = "; ".join(faults)[:300]
         messages += [
             Message("assistant", answer[:2000]),
             Message("user", f"Not allowed: {problem} Decide again."),

@@ -41,10 +41,12 @@ class Missions:
             self.lanes.wake(mission.id)
 
     def on_event(self, event: Event) -> None:
-        if event.topic in ("turn", "request", "stop") and (
-            mission := missions.of_conversation(self._store.db, event.id)
-        ):
-            (self.lanes.interrupt if event.topic == "stop" else self.lanes.wake)(mission)
+        if event.topic == "work" or not (mission := missions.of_conversation(self._store.db, event.id)):
+            return
+        if event.topic == "stop":
+            self.lanes.interrupt(mission)
+        else:
+            self.lanes.wake(mission)
 
     def check(self, text: str) -> "Plan":
         """The plan in a text, checked against the agents that exist here too."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 from sayso.config.schema import MissionSettings
 from sayso.missions.decisions import Action, Complete, Execute, Modify, Retry, Skip, Spawn
@@ -63,11 +64,8 @@ class Graph:
         if isinstance(action, Execute):
             if step not in self.ready:
                 return f"Step {step.id} is not ready: it is {step.state}, or waits for another step."
-            return (
-                None
-                if self.startable
-                else f"{self.limits.concurrency} steps are running, which is the limit."
-            )
+            at_limit = f"{self.limits.concurrency} steps are running, which is the limit."
+            return None if self.startable else at_limit
         if step.state not in (("failed",) if isinstance(action, Retry) else ("pending", "failed")):
             return f"Step {step.id} is {step.state}, so {action.action} does not apply to it."
         if not isinstance(action, Skip) and step.refused:
@@ -84,21 +82,9 @@ class Graph:
             case Complete():
                 return [replace(step, state="skipped") if step.state == "pending" else step for step in steps]
             case Spawn():
-                name = next(
-                    it for number in range(1, len(steps) + 2) if (it := f"added-{number}") not in self.by_id
-                )
-                return [
-                    *steps,
-                    Step(
-                        name,
-                        action.task,
-                        tuple(action.depends_on),
-                        action.run or None,
-                        action.agent,
-                        added=True,
-                        taint=taint,
-                    ),
-                ]
+                name = next(it for number in count(1) if (it := f"added-{number}") not in self.by_id)
+                new = Step(name, action.task, tuple(action.depends_on), action.run or None, action.agent)
+                return [*steps, replace(new, added=True, taint=taint)]
             case Execute():
                 return steps
         return [_changed(step, action, taint) if step.id == action.agent_id else step for step in steps]
@@ -119,10 +105,8 @@ def _changed(step: Step, action: Skip | Retry | Modify, taint: int) -> Step:
     if isinstance(action, Retry):
         return replace(step, state="pending", refused=False)
     params = dict(action.params)
-    task, run = (
-        str(params.pop("task", None) or step.task),
-        params.pop("run", None) or params.pop("command", None) or step.run,
-    )
+    task = str(params.pop("task", None) or step.task)
+    run = params.pop("run", None) or params.pop("command", None) or step.run
     return replace(
         step, state="pending", task=task, run=run and str(run), params={**step.params, **params}, taint=taint
     )

@@ -7,12 +7,11 @@ from dataclasses import replace
 from sayso.agent import account
 from sayso.api.commands import Agent
 from sayso.api.models import ToolCall
-from sayso.api.requests import Field
+from sayso.api.requests import Request
 from sayso.api.wording import Words, render
 from sayso.config.schema import MissionSettings
-from sayso.gate.approval import question
 from sayso.gate.output import shorten
-from sayso.missions import agents, reports
+from sayso.missions import agents, questions, reports
 from sayso.missions.decider import Advice
 from sayso.missions.decisions import Action, Complete, Decision, Retry, Skip, Spawn, describe
 from sayso.missions.graph import Graph
@@ -105,9 +104,7 @@ class Run:
             self._ask_person(advice)
 
     def propose(self) -> None:
-        steps = reports.outline(self.steps)
-        fields = [Field("label_plan", self._mission.title), Field("label_steps", steps, code=True)]
-        self._ask(say("plan_proposed"), fields, ["run", "drop", "change"])
+        self._ask(questions.whether_to_run(self._mission, self.steps, self._conversation.language))
 
     def begin(self) -> None:
         self.state, self.progress = "running", replace(self.progress, started_at=time.time())
@@ -206,50 +203,13 @@ class Run:
                 self._start(self.graph.by_id[named])
 
     def _ask_person(self, advice: Advice) -> None:
-        failed, action, language = (
-            next(iter(self.graph.failed), None),
-            advice.action,
-            self._conversation.language,
-        )
-        fields = [Field("label_mission", f"{self._mission.id}: {self._mission.title}")]
-        if failed:
-            fields += [
-                Field("label_failed_step", f"{failed.id}: {failed.task}"),
-                Field("label_error", failed.error[-600:], code=True),
-            ]
-        if action:
-            unsure = say(
-                "mission_unsure", confidence=f"{action.confidence:.2f}", reasoning=action.reasoning[:400]
-            )
-            fields += [
-                Field("label_suggestion", describe(action), code=True),
-                Field("label_note", render(unsure, language)),
-            ]
-        else:
-            fields.append(Field("label_note", render(advice.problem, language)))
-        own = ["retry", "skip"] if failed else ["continue"]
-        first, *others = (
-            ["accept", *(it for it in own if not isinstance(action, Retry if it == "retry" else Skip))]
-            if action
-            else own
-        )
-        self._ask(
-            say("mission_question"), fields, [first, "stop", *others[:1]], failed.id if failed else "", action
-        )
+        failed = next(iter(self.graph.failed), None)
+        card = questions.how_to_go_on(self._mission, failed, advice, self._conversation.language)
+        self._ask(card, failed.id if failed else "", advice.action.model_dump_json() if advice.action else "")
 
-    def _ask(
-        self,
-        title: Words,
-        fields: list[Field],
-        choices: list[str],
-        step: str = "",
-        action: Action | None = None,
-    ) -> None:
-        card = question(self._conversation.language, title, fields, choices)
+    def _ask(self, card: Request, step: str = "", proposal: str = "") -> None:
         code = requests.ask(self._db, self._conversation, "mission", card, self._lifetime)
-        self.progress = replace(
-            self.progress, question=Question(code, step, action.model_dump_json() if action else "")
-        )
+        self.progress = replace(self.progress, question=Question(code, step, proposal))
 
     def _start_ready(self) -> None:
         if self.state != "running":
@@ -263,22 +223,14 @@ class Run:
         started = replace(step, state="running", attempts=step.attempts + 1)
         earlier = [it for it in self.steps if it.id in step.depends_on]
         taint = max(self._mission.taint, step.taint, *(it.taint for it in earlier if not step.run))
-        task = (
-            ToolCall(SHELL, {"command": step.run})
-            if step.run
-            else agents.task_for(self._mission.title, step, earlier)
-        )
+        title = self._mission.title
+        task = ToolCall(SHELL, {"command": step.run}) if step.run else agents.task_for(title, step, earlier)
         share = max((self._limits.token_budget - self.progress.tokens) // self._limits.concurrency, 1)
         profile = self._profiles.get(step.agent or "", agents.GENERAL)
-        conversation = conversations.branch(
-            self._db,
-            self._conversation,
-            self._name(step),
-            replace(profile, prompt=f"{profile.prompt}\n{agents.RULES}"),
-        )
-        inbox.add_errand(
-            self._db, self._key(started), conversation, inbox.Errand(task, taint, quiet=True, budget=share)
-        )
+        profile = replace(profile, prompt=f"{profile.prompt}\n{agents.RULES}")
+        conversation = conversations.branch(self._db, self._conversation, self._name(step), profile)
+        errand = inbox.Errand(task, taint, quiet=True, budget=share)
+        inbox.add_errand(self._db, self._key(started), conversation, errand)
         self.steps[self.steps.index(step)] = started
 
     def _end_when_idle(self, why: Words) -> None:

@@ -1,7 +1,10 @@
 """Received files and long outputs, which the agent can read on in, save or send."""
 
+import secrets
 import time
+from pathlib import Path
 
+from sayso.api.messages import File, Part
 from sayso.store.db import Db, Row
 from sayso.store.transcript import Taint
 
@@ -29,3 +32,11 @@ def get(db: Db, conversation: int, number: int) -> Kept | None:
 def latest_file(db: Db, conversation: int) -> Kept | None:
     sql = "SELECT * FROM attachments WHERE conversation = ? AND file != '' ORDER BY id DESC LIMIT 1"
     return db.first(Kept, sql, conversation)
+
+
+def to_send(data_dir: Path, name: str, data: bytes) -> Part:
+    """A message that carries a file, whose content waits in the media folder. It blocks."""
+    copy = data_dir / MEDIA_FOLDER / secrets.token_hex(12)
+    copy.parent.mkdir(exist_ok=True)
+    copy.write_bytes(data)
+    return Part(file=File(Path(name).name, copy))

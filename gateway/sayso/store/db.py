@@ -98,6 +98,4 @@ def _storable(value: object) -> object:
     if value is None or isinstance(value, int | float | bytes):
         return value
     text = str(value) if isinstance(value, str | Path) else as_json(value)
-    return (
-        text if text.isascii() else text.encode(errors="replace").decode()
-    )  # JSON can carry half a character
+    return text if text.isascii() else text.encode(errors="replace").decode()  # It may hold half a character.

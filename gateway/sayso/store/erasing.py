@@ -24,20 +24,13 @@ def forget(db: Db, foreground: Conversation, data_dir: Path) -> None:
     """Erase a person's history in a chat, and what Sayso said to them. Message ids stay, to recognise repeats."""
     for conversation in conversations.of_person(db, foreground.person, foreground.chat):
         here = conversation.id
-        for name in filter(
-            None, db.column("DELETE FROM attachments WHERE conversation = ? RETURNING file", here)
-        ):
+        files = db.column("DELETE FROM attachments WHERE conversation = ? RETURNING file", here)
+        for name in filter(None, files):
             (data_dir / MEDIA_FOLDER / name).unlink(missing_ok=True)
-        db.run(
-            f"DELETE FROM missions WHERE conversation = ? AND NOT {IS_UNFINISHED}",
-            here,
-        )
+        db.run(f"DELETE FROM missions WHERE conversation = ? AND NOT {IS_UNFINISHED}", here)
         db.run("DELETE FROM turns WHERE conversation = ? AND state != 'open'", here)
-        db.run(
-            "DELETE FROM requests WHERE conversation = ? AND state != 'open' AND ? = ''",
-            here,
-            conversation.name,
-        )
+        if not conversation.background:
+            db.run("DELETE FROM requests WHERE conversation = ? AND state != 'open'", here)
         db.run("UPDATE inbox SET body = ? WHERE conversation = ? AND lane IS NULL", _BLANK, here)
     conversations.start_afresh(db, foreground.id)
     said = f"""DELETE FROM outbox WHERE chat = ? AND person = ? AND {_DELIVERED}

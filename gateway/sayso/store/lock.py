@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -27,7 +27,8 @@ def hold(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise SaysoError(say("cannot_open_store", file=folder, error=error)) from error
     with held:
-        holder.write_text(f"{os.getpid()} ({' '.join([Path(sys.argv[0]).name, *sys.argv[1:2]])})")
+        with suppress(OSError):  # The store has better words for a full disk.
+            holder.write_text(f"{os.getpid()} ({' '.join([Path(sys.argv[0]).name, *sys.argv[1:2]])})")
         yield
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,21 +78,23 @@ class Confinement:
             raise Denied(say("sandbox_too_much"))
         self._scratch.append(TemporaryDirectory(prefix="sayso-"))
         scratch = Path(self._scratch[-1].name).resolve()
-        changes_git = any(name.startswith("git ") for name in verdict.irreversible)
-        cell = Cell(
-            scratch,
-            self._folder,
-            readable=(*sandbox.surroundings.toolchains, *(() if self._writable else self._roots)),
-            writable=(*(self._roots if self._writable else ()), *filter(Path.is_dir, verdict.folders)),
-            pinned=(*found.pinned, *(found.repositories if changes_git else ())) if self._writable else (),
-            protected=(*(() if changes_git else found.repositories), *found.protected)
-            if self._writable
-            else (),
-            hidden=(*sandbox.surroundings.hidden, *found.hidden, *filter(Path.exists, sandbox.territory.own)),
-            network=verdict.network,
-        )
+        cell = self._cell(scratch, found)
         environment |= git.prepare(scratch, found.hidden, sandbox.territory, environment)
         return _BACKEND.command(cell, argv), environment | _BACKEND.variables(cell)
+
+    def _cell(self, scratch: Path, found: Survey) -> Cell:
+        sandbox, verdict = self._sandbox, self._verdict
+        toolchains, granted = sandbox.surroundings.toolchains, tuple(filter(Path.is_dir, verdict.folders))
+        hidden = (*sandbox.surroundings.hidden, *found.hidden, *filter(Path.exists, sandbox.territory.own))
+        cell = Cell(scratch, self._folder, toolchains, granted, hidden=hidden, network=verdict.network)
+        if not self._writable:
+            return replace(cell, readable=(*toolchains, *self._roots))
+        pinned, protected = tuple(found.pinned), tuple(found.protected)
+        if any(name.startswith("git ") for name in verdict.irreversible):
+            pinned = (*pinned, *found.repositories)
+        else:
+            protected = (*found.repositories, *protected)
+        return replace(cell, writable=(*self._roots, *granted), pinned=pinned, protected=protected)
 
     def sweep(self) -> Words:
         """Clean up after the call. If it created config files, says where they have been moved."""

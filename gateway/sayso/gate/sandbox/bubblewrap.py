@@ -11,6 +11,7 @@ from sayso.gate.sandbox.cell import SYSTEM, Cell
 PROGRAM = "bwrap"
 CACHES = (".cache", ".vite", ".vite-temp", ".vitest")  # which test runners write inside node_modules
 
+RESOLVER = "/run/systemd/resolve/stub-resolv.conf"
 _ALWAYS = (PROGRAM, "--die-with-parent", "--cap-drop", "ALL")
 
 
@@ -40,14 +41,9 @@ def _mounts(cell: Cell) -> Iterator[tuple[object, ...]]:
     if cell.writable and Path.home() != Path("/"):
         yield "--tmpfs", Path.home()  # for caches
     if cell.network:
-        yield (
-            "--ro-bind-try",
-            "/run/systemd/resolve/stub-resolv.conf",
-            "/run/systemd/resolve/stub-resolv.conf",
-        )
-    binds = dict.fromkeys([*cell.readable, cell.scratch], "--ro-bind") | dict.fromkeys(
-        [*cell.writable, *cell.pinned], "--bind"
-    )
+        yield "--ro-bind-try", RESOLVER, RESOLVER
+    binds = dict.fromkeys([*cell.readable, cell.scratch], "--ro-bind")
+    binds |= dict.fromkeys([*cell.writable, *cell.pinned], "--bind")
     for folder in sorted(binds, key=lambda folder: len(folder.parts)):
         yield f"{binds[folder]}-try", folder, folder
     for path in cell.protected:

@@ -57,10 +57,8 @@ def sweep(tops: Sequence[Path], before: Survey, territory: Territory, quarantine
     One that was protected can have been replaced only from outside, and one that merely moved stays.
     Nothing is deleted: the owner may have created it meanwhile.
     """
-    known, guarded = (
-        set(before.identities.values()),
-        {*before.protected, *before.hidden, *before.repositories},
-    )
+    known = set(before.identities.values())
+    guarded = {*before.protected, *before.hidden, *before.repositories}
     now = survey(tops, territory).identities
     created = {path for path, inode in now.items() if inode not in known and path not in guarded}
     outermost = sorted(path for path in created if created.isdisjoint(path.parents))

@@ -26,9 +26,8 @@ class Surroundings:
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if VARIABLES.fullmatch(name)} | {
-        "GIT_OPTIONAL_LOCKS": "0"
-    }
+    kept = {name: value for name, value in env.items() if VARIABLES.fullmatch(name)}
+    return kept | {"GIT_OPTIONAL_LOCKS": "0"}
 
 
 def surroundings(territory: Territory) -> Surroundings:

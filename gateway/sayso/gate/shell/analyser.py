@@ -2,11 +2,9 @@
 
 import fnmatch
 import glob
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from sayso.api.tools import Level
@@ -14,6 +12,7 @@ from sayso.api.wording import Words
 from sayso.config.schema import GateSettings, ProgramRule
 from sayso.gate.paths import Territory, real
 from sayso.gate.shell import programs, syntax, words
+from sayso.gate.shell.folders import with_folders
 from sayso.gate.shell.invocation import FED, Invocation, Setting, apply_table
 from sayso.gate.shell.programs import Program
 from sayso.gate.shell.special import RULES
@@ -24,7 +23,6 @@ from sayso.wording import say
 
 LONGEST_COMMAND = 100_000
 DEEPEST = 12
-MOST_FOLDERS = 8
 
 HARMLESS_VARIABLE = re.compile(
     r"LANG|LANGUAGE|LC_\w+|TZ|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR\w*|CI|DEBUG|VERBOSE|IFS|NODE_ENV|RAILS_ENV"
@@ -32,6 +30,8 @@ HARMLESS_VARIABLE = re.compile(
 )
 HARMLESS_DEVICE = re.compile(r"-|/dev/(?:null|stdin|stdout|stderr|zero|u?random|fd/[0-2])|")
 SECRET_EXAMPLES = (".env", ".env.local", ".ssh", ".aws", ".netrc", "id_rsa", "id_ed25519", "credentials")
+READ_SUBSCRIPTS = ("test", "[", "[[", "read", "let", "declare", "unset")
+"""These evaluate a subscript such as 'a[$(...)]' even in quotes."""
 UNKNOWN = Program(Level.L2, "unknown")
 SCRIPT = Program(Level.L2, "code", code=True)
 
@@ -63,7 +63,7 @@ class Analyser:
             yield Verdict(Level.L0, say("shell_nothing"))
         listing = False
         spelled = {word.text.rpartition("/")[2] for simple in script.commands for word in simple.words}
-        for simple, folders in _with_folders(script.commands, outer.folder):
+        for simple, folders in with_folders(script.commands, outer.folder):
             if folders is None:
                 yield Verdict(Level.L2, say("shell_lost"))
             piped, document = simple.piped or outer.piped, simple.document or outer.document
@@ -87,31 +87,17 @@ class Analyser:
         written, read = _paths(outputs, setting.folder), _paths(inputs, setting.folder)
         if any(str(path).startswith(("/dev/tcp/", "/dev/udp/")) for path in written + read):
             parts.append((Verdict(Level.L3, say("shell_network", program="/dev/tcp")), NOTHING))
-        if written or not parts:
-            parts.append(
-                (
-                    Verdict(Level.L2, say("shell_redirect"))
-                    if written
-                    else Verdict(Level.L0, say("why_reads")),
-                    NOTHING,
-                )
-            )
+        if written:
+            parts.append((Verdict(Level.L2, say("shell_redirect")), NOTHING))
+        parts = parts or [(Verdict(Level.L0, say("why_reads")), NOTHING)]
         verdict = combine(part for part, _ in parts)
         redirected = (
             Touched(read, written, (), read if verdict.needs_sandbox else ()) if read or written else NOTHING
         )
-        verdict = self._territory.escalate(
-            verdict,
-            sum(
-                (named for _, named in parts),
-                redirected,
-            ),
-        )
-        return (
-            verdict.at_least(Level.L2, say("shell_unknown_word", word=unknown[:60]))
-            if unknown is not None
-            else verdict
-        )
+        verdict = self._territory.escalate(verdict, sum((named for _, named in parts), redirected))
+        if unknown is None:
+            return verdict
+        return verdict.at_least(Level.L2, say("shell_unknown_word", word=unknown[:60]))
 
     def _command(self, words: list[str], setting: Setting) -> Iterator[tuple[Verdict, Touched]]:
         """A command, and those that it wraps, each with the paths that it names."""
@@ -163,22 +149,15 @@ class Analyser:
             owners = self._owners.get(it.ban)
         overridden = owners is not None and owners.level is not None
         if owners and owners.level is not None:
-            it.level, it.reason, it.ban = (
-                owners.level,
-                say("shell_configured", program=it.name),
-                it.ban or it.name,
-            )
+            it.level, it.ban = owners.level, it.ban or it.name
+            it.reason = say("shell_configured", program=it.name)
         reason: Words = (
             say("shell_banned", reason=it.reason, key=it.ban)
             if it.level is Level.L3 and it.ban
             else it.reason
         )
-        subject = " ".join(
-            [
-                it.name,
-                *it.line.operands[: it.program.subcommands or (it.program is UNKNOWN and _has_verb(it))],
-            ]
-        )
+        verbs = it.program.subcommands or int(it.program is UNKNOWN and _has_verb(it))
+        subject = " ".join([it.name, *it.line.operands[:verbs]])
         return Verdict(
             it.level,
             reason,
@@ -195,14 +174,10 @@ class Analyser:
     def _is_safely_fed(self, it: Invocation) -> bool:
         """A plain reader that is handed the names of files, which the sandbox then keeps harmless."""
         steered = it.program.special or it.program.most is not None or it.program.level > Level.L0
-        pattern_given = not any(
-            FED in operand for operand in it.line.operands[: it.program.skip]
-        ) or it.line.given(it.program.unless)
-        return (
-            it.setting.fed_names
-            and bool(pattern_given)
-            and (not steered or it.program.special in ("sed", "awk"))
-        )
+        pattern_fed = any(FED in operand for operand in it.line.operands[: it.program.skip])
+        if pattern_fed and not it.line.given(it.program.unless):
+            return False
+        return it.setting.fed_names and (not steered or it.program.special in ("sed", "awk"))
 
     def _owners_rule(self, name: str, arguments: Sequence[str]) -> ProgramRule | None:
         if not self._owners:
@@ -270,12 +245,8 @@ def _invoke(name: str, arguments: list[str], setting: Setting) -> Invocation:
     apply_table(it)
     if program.special:
         RULES[program.special](it)
-    if name in ("test", "[", "[[", "read", "let", "declare", "unset") and any(
-        map(words.substitutes_in, arguments)
-    ):
-        it.at_least(
-            Level.L3, "substitution"
-        )  # Bash evaluates a subscript such as 'a[$(...)]' even in quotes.
+    if name in READ_SUBSCRIPTS and any(map(words.substitutes_in, arguments)):
+        it.at_least(Level.L3, "substitution")
     return it
 
 
@@ -304,43 +275,3 @@ def _assignments(assignments: list[str]) -> Iterator[Verdict]:
         name = assignment.partition("=")[0]
         if not HARMLESS_VARIABLE.fullmatch(name):
             yield Verdict(Level.L2, say("shell_variable", name=name[:60]))
-
-
-def _with_folders(commands: list[Simple], start: Path) -> Iterator[tuple[Simple, set[Path] | None]]:
-    """Each command with the folders that it may run in; None once a `cd` cannot be followed.
-
-    A `cd` that may fail, be skipped or be undone by the end of its subshell leaves both folders possible.
-    """
-    possible: set[Path] | None = {start}
-    current, block = {start}, 0
-    for simple, following in pairwise([*commands, Simple(";", 0, looped=False, piped=False)]):
-        if possible and (simple.joiner not in ("&&", "|") or simple.block != block):
-            current = possible
-        block = simple.block
-        yield simple, possible and current
-        names = [word.text for word in simple.words]
-        if not possible or not {"cd", "pushd"} & set(
-            names[: 1 + 2 * (names[:1] in (["builtin"], ["command"], ["time"]))]
-        ):
-            continue
-        operands = [word for word in simple.words[1:] if not word.text.startswith("-")]
-        if (
-            simple.looped
-            or len(operands) != 1
-            or operands[0].pattern
-            or operands[0].unknown
-            or len(possible) > MOST_FOLDERS
-        ):
-            possible = None
-            continue
-        joined = [folder / operands[0].text.replace("\0", "") for folder in current]
-        targets = {Path(os.path.normpath(path)) for path in joined} | set(map(real, joined))
-        own_process = simple.joiner in ("|", "||") or following.joiner in ("|", "&")
-        certain = (
-            simple.joiner in ("", ";")
-            and not block
-            and following.joiner == ";"
-            and all(map(os.path.isdir, targets))
-        )
-        possible = targets if certain and not own_process else possible | targets
-        current = targets if following.joiner == "&&" and not own_process else possible

@@ -15,14 +15,8 @@ _BASH = Language(tree_sitter_bash.language())
 _WORDS = {
     *("word", "number", "string", "raw_string", "ansi_c_string", "translated_string", "concatenation"),
     *("simple_expansion", "expansion", "arithmetic_expansion", "brace_expression", "command_name"),
-    *(
-        "command_substitution",
-        "process_substitution",
-        "variable_name",
-        "test_operator",
-        "extglob_pattern",
-        "regex",
-    ),
+    *("command_substitution", "process_substitution", "variable_name", "test_operator"),
+    *("extglob_pattern", "regex"),
 }
 _SEQUENCES = {"program", "list", "pipeline", "redirected_statement", "variable_assignments"}
 _BLOCKS = {"subshell", "compound_statement", "negated_command", "if_statement", "elif_clause", "else_clause"}
@@ -32,9 +26,8 @@ _LOOPS = {"for_statement", "while_statement"}
 _EXPRESSIONS = {"unary_expression", "binary_expression", "parenthesized_expression"}
 _JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";"}
 _VERBATIM = {"raw_string", "ansi_c_string", "comment"}
-_FALSE_SPACE = re.compile(
-    r"[\0\r\v\f\ufeff\u2060\u200b]|\\[\t]"
-)  # White space to the parser, but not to bash.
+_FALSE_SPACE = re.compile(r"[\0\r\v\f\ufeff\u2060\u200b]|\\[\t]")
+"""White space to the parser, but not to bash."""
 
 
 @dataclass(slots=True)

@@ -84,9 +84,8 @@ def expands_in(text: str) -> bool:
 
 def matches(word: Word, folder: Path) -> list[str] | None:
     """What a glob stands for in a folder; None if that is too much to look at."""
-    if sum(map(glob.has_magic, word.pattern.split("/"))) > MOST_WILD_FOLDERS or "[[" in word.pattern.replace(
-        "[[]", ""
-    ):
+    has_class = "[[" in word.pattern.replace("[[]", "")  # as in [[:alpha:]], which Python's glob lacks
+    if has_class or sum(map(glob.has_magic, word.pattern.split("/"))) > MOST_WILD_FOLDERS:
         return None
     pattern = word.pattern.replace("[^", "[!").replace("\0", "")
     found = sorted(islice(glob.iglob(pattern, root_dir=folder), MOST_MATCHES + 1))  # noqa: PTH207 (bash's rules for dots)
@@ -112,9 +111,8 @@ def _alternatives(text: str) -> list[str] | None:
             continue
         if found[1] is None and not (found[2] + found[3]).replace("-", "").isdigit():
             return None
-        options = (
-            found[1].split(",") if found[1] is not None else [found[2], found[3]]
-        )  # A range counts by its ends.
+        ends = [found[2], found[3]]  # A range counts by these.
+        options = ends if found[1] is None else found[1].split(",")
         pending[:0] = [text[: found.start()] + option + text[found.end() :] for option in options]
         if len(done) + len(pending) > MOST_ALTERNATIVES:
             return None

@@ -65,15 +65,8 @@ def outline(text: str) -> Outline:
         elif token.type.endswith("_list_open") and token.level == 0:
             list_start = start
         elif token.type == "list_item_open" and token.level == 1:
-            found.items.append(
-                Item(
-                    start,
-                    end,
-                    token.markup in ".)",
-                    found.headings[-1].text if found.headings else "",
-                    list_start,
-                )
-            )
+            section = found.headings[-1].text if found.headings else ""
+            found.items.append(Item(start, end, token.markup in ".)", section, list_start))
         elif token.type == "fence" and token.level == 0:
             found.fences.append((start, token.info.strip().lower(), token.content))
     return found
@@ -99,9 +92,8 @@ def steps_in(document: Outline, offset: int, *, titled: bool) -> list[Written]:
     listed = [it for it in items if it.numbered] or [it for it in items if _box(document, it)]
     if not listed and not chosen and (section or _is_introduced(document, items)):
         listed = [it for it in items if it.list_start == items[0].list_start]
-    only_details = len(chosen) > 1 and {it.section for it in listed} < {
-        it.text for it in chosen
-    }  # of some steps
+    with_lists = {it.section for it in listed}
+    only_details = len(chosen) > 1 and with_lists < {it.text for it in chosen}  # of some steps
     if listed and len(numbered) < 2 and not only_details:
         return [_from_item(document, item, offset) for item in listed]
     chosen = numbered if len(numbered) > 1 else chosen

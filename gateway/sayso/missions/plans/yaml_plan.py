@@ -73,13 +73,9 @@ class _Reader:
         self._characters = 2 * LARGEST
 
     def read(self, root: Node) -> None:
-        top = (
-            self._mapping(root)
-            if isinstance(root, MappingNode)
-            else {"steps": root}
-            if isinstance(root, SequenceNode)
-            else {}
-        )
+        top = self._mapping(root) if isinstance(root, MappingNode) else {}
+        if isinstance(root, SequenceNode):
+            top["steps"] = root
         if set(top) == {"plan"} and isinstance(top["plan"], MappingNode):
             top = self._mapping(top["plan"])
         self._plan.title = " ".join(self._text(top.get("title"), "title").split())
@@ -164,9 +160,8 @@ class _Reader:
             if key.tag.endswith(":merge"):
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     self._spend(source, depth)
-                    merged = (
-                        self._mapping(source, depth + 1, fold=fold) if isinstance(source, MappingNode) else {}
-                    ) | merged
+                    if isinstance(source, MappingNode):
+                        merged = self._mapping(source, depth + 1, fold=fold) | merged
                 continue
             name = self._text(key, "key")
             name = SYNONYMS.get(folded := re.sub(r"[ -]", "_", name.lower()), folded) if fold else name
