@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import re
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import Mapping
 from contextlib import suppress
 
 from pydantic import TypeAdapter
@@ -13,9 +15,10 @@ from sayso_voice import say
 from sayso_voice.jobs import Heard, Job
 from sayso_voice.settings import VoiceSettings
 
-_PASSED_ON = (
-    *("HOME", "PATH", "LANG", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH", "XDG_CACHE_HOME"),
-    *("HF_", "CUDA_", "OMP_", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+_PASSED_ON = re.compile(
+    r"HOME|PATH|LANG|TMPDIR|PYTHONPATH|LD_LIBRARY_PATH|XDG_CACHE_HOME"
+    r"|(HF|CUDA|OMP|SSL_CERT)_\w+|(HTTPS?|ALL|NO)_PROXY",
+    re.IGNORECASE,
 )
 
 
@@ -30,7 +33,8 @@ class Transcriber:
         if heard.problem:
             raise Unreadable(_explain(heard, self._settings))
         minutes, seconds = divmod(round(heard.seconds), 60)
-        length = f"{'only the first ' * heard.cut}{minutes}:{seconds:02}"
+        clock = f"{minutes}:{seconds:02}"
+        length = f"only the first {clock}" if heard.cut else clock
         return Reading("Voice note" if file.voice else "Audio", heard.text, (length,), spoken=True)
 
 
@@ -45,14 +49,16 @@ def _explain(heard: Heard, settings: VoiceSettings) -> Text:
     return say(heard.problem, model=settings.model, language=settings.language, detail=heard.detail)
 
 
+def worker_environment(own: Mapping[str, str]) -> dict[str, str]:
+    """What it takes to fetch and run the model, and no more."""
+    passed_on = {name: value for name, value in own.items() if _PASSED_ON.fullmatch(name)}
+    return passed_on | {"HF_HUB_DISABLE_TELEMETRY": "1"}
+
+
 async def _run(job: Job) -> Heard:
-    env = {name: value for name, value in os.environ.items() if name.upper().startswith(_PASSED_ON)}
+    argv = [sys.executable, "-P", "-m", "sayso_voice.worker"]
     worker = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "sayso_voice.worker"),
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=DEVNULL,
-        env=env | {"HF_HUB_DISABLE_TELEMETRY": "1"},
+        *argv, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=worker_environment(os.environ)
     )
     try:
         answer, _ = await worker.communicate(TypeAdapter(Job).dump_json(job))

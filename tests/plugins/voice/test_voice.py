@@ -7,6 +7,7 @@ import pytest
 
 import sayso_voice
 from sayso.testing import call
+from sayso_voice.reader import worker_environment
 from sayso_voice.settings import VoiceSettings
 
 pytest.importorskip("av", reason="needs the extra sayso[voice]")
@@ -55,6 +56,12 @@ async def test_a_folder_without_a_model_is_named(listening, tmp_path):
     said = await user.say(files={"note.ogg": speech.silence(1)}, voice=True)
     assert "plugins.voice.model" in said
     assert "model.bin is missing" in said
+
+
+def test_the_decoder_gets_no_secret_whose_name_begins_like_a_setting():
+    needed = dict.fromkeys(["HOME", "LANG", "HF_HUB_CACHE", "https_proxy"], "setting")
+    secret = dict.fromkeys(["HOMEBREW_GITHUB_API_TOKEN", "LANGSMITH_API_KEY", "SAYSO_MODEL__API_KEY"], "key")
+    assert worker_environment(needed | secret) == needed | {"HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 async def test_the_doctor_downloads_nothing(own_home, monkeypatch):
