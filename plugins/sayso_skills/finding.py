@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayso import SaysoError, Words, decode_text, file_size
+from sayso import SaysoError, Words, decode_text, file_size, unix_lines
 from sayso_skills import say
 
 MANIFEST = "SKILL.md"
@@ -50,11 +50,11 @@ def parse(text: str, folder: Path) -> Skill:
     """Only the name and the description count. `allowed-tools` is ignored: a skill grants no permission."""
     import yaml
 
-    if not (parts := _FRONT_MATTER.match(text.replace("\r\n", "\n"))):
+    if not (parts := _FRONT_MATTER.match(unix_lines(text))):
         raise SaysoError(say("no_front_matter"))
     try:
         fields = yaml.load(parts[1], yaml.BaseLoader)  # Every value stays text, also `name: no`.
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise SaysoError(say("bad_yaml", problem=getattr(error, "problem", error))) from None
     if not isinstance(fields, dict) or not (description := _line(fields.get("description"))):
         raise SaysoError(say("no_description"))

@@ -103,6 +103,15 @@ async def test_broken_skills_are_explained_and_the_others_work(owner, skills):
     assert "The skills are: invoice." in await owner.have_called(call("skill", name="other-1"))
 
 
+@pytest.mark.parametrize("value", ["[" * 1000, r'"\UFFFFFFFF"', r'"\U00FFFFFF"'], ids=range(3))
+async def test_a_header_that_trips_the_yaml_parser_costs_no_other_skill(start, skills, value):
+    skills("invoice/SKILL.md")
+    skills("odd/SKILL.md", f"---\ndescription: {value}\n---\n")
+    working, problem = (await (await start()).user().say("/skills")).splitlines()
+    assert working.startswith("• invoice")
+    assert "not valid YAML" in problem
+
+
 async def test_many_skills_keep_the_prompt_small_and_can_all_be_loaded(start, skills):
     for number in range(150):
         skills(f"procedure-{number:03}/SKILL.md", f"---\ndescription: Do it.\n---\nStep {number}.")
