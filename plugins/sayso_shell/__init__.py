@@ -25,9 +25,12 @@ def sayso_tools(plugin: Plugin[ShellSettings]) -> list[Tool]:
 
 @hookimpl
 def sayso_commands() -> list[Command]:
-    async def run(scope: Scope, command: str) -> Words | ToolCall:
-        if (rest := command.removeprefix("--unconfined ")) != command:
-            return ToolCall("shell_exec", {"command": rest, "unconfined": True})
-        return ToolCall("shell_exec", {"command": command}) if command else say("run_usage")
+    async def run(scope: Scope, written: str) -> Words | ToolCall:
+        match written.split(maxsplit=1):
+            case [] | ["--unconfined"]:
+                return say("run_usage")
+            case ["--unconfined", command]:
+                return ToolCall("shell_exec", {"command": command, "unconfined": True})
+        return ToolCall("shell_exec", {"command": written})
 
     return [Command("run", say("run_summary"), run)]

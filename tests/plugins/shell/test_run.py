@@ -1,0 +1,12 @@
+import pytest
+
+
+@pytest.mark.parametrize("message", ["/run", "/run --unconfined"])
+async def test_run_without_a_command_shows_its_usage(owner, message):
+    assert "as in: /run ls" in await owner.say(message)
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+async def test_an_unconfined_command_asks_and_may_start_on_the_next_line(owner, gap):
+    assert "runs outside the sandbox" in await owner.say(f"/run --unconfined{gap}echo $((6 * 7))")
+    assert "```\n42\n```" in await owner.say("yes")
