@@ -170,7 +170,7 @@ def _weekdays(phrase: _Phrase) -> tuple[frozenset[int], bool]:
 
 
 def _times(phrase: _Phrase) -> tuple[time, ...]:
-    early, late, night = map(phrase.take, (words.EARLY, words.LATE, words.NIGHT))
+    early, midday, late, night = map(phrase.take, (words.EARLY, words.MIDDAY, words.LATE, words.NIGHT))
     # "9 am" is English, but in "um 9 am Montag" the word is German.
     clock = r"(?<![/-])(um )?(\d\d?)(?:[:.](\d\d)(?::(\d\d))?)?(?(1)|(?: ?([ap])\.?m)?)(?: ?uhr)?"
     times = set()
@@ -178,10 +178,10 @@ def _times(phrase: _Phrase) -> tuple[time, ...]:
         hour, minute, second = (int(it or 0) for it in found.group(2, 3, 4))
         if found[5] and hour <= 12:
             hour = hour % 12 + 12 * (found[5] == "p")
-        elif (late and hour < 12) or (night and 6 <= hour <= 12):
+        elif (midday and hour < 6) or (late and hour < 12) or (night and 6 <= hour <= 12):
             hour += 12
         times.add(time(0 if hour == 24 else hour, minute, second))
-    if not times and (late or night):
+    if not times and (midday or late or night):
         raise ValueError("the time of day is missing")
     return tuple(sorted(times)) or ((USUAL_TIME,) if early else ())
 

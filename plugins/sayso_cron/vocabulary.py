@@ -65,7 +65,8 @@ DAYS_AHEAD = Terms({"today|heute|tonight": 0, "day after tomorrow|übermorgen": 
 
 EVERY = "(?:every|each|jede[nrs]?|alle)"
 EARLY = "(?:mornings?|morgens|früh|vormittags?)"
-LATE = "(?:afternoons?|evenings?|nachmittags?|abends?|mittags)"
+MIDDAY = "mittags"
+LATE = "(?:afternoons?|evenings?|nachmittags?|abends?)"
 NIGHT = "(?:nights?|nachts?)"
 FILLERS = {
     "at",

@@ -179,6 +179,11 @@ def test_what_is_unclear_is_corrected_not_guessed(when, cause):
         understand(when, NOW, BERLIN)
 
 
+def test_a_time_around_midday_stays_around_midday():
+    assert runs("morgen mittags um 11:30") == ["2030-05-16 11:30"]
+    assert runs("morgen mittags um 1") == ["2030-05-16 13:00"]
+
+
 def test_half_past_seven_in_bangkok_is_half_past_twelve_utc():
     start = understand(
         "19:30", datetime(2030, 5, 15, 3, tzinfo=UTC).timestamp(), ZoneInfo("Asia/Bangkok")
