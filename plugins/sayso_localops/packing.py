@@ -48,6 +48,8 @@ def pack(files: Files, entries: Mapping[str, Path], into: BinaryIO, form: Format
 
 
 def _add_to_zip(files: Files, archive: zipfile.ZipFile, name: str, path: Path) -> None:
+    if (readable := name.encode(errors="replace").decode()) != name:
+        raise ToolError(f"A zip cannot hold the name {readable}, which is not UTF-8. A .tar.gz can.")
     if path.is_dir():
         archive.mkdir(name, stat.S_IMODE(path.stat().st_mode))
         return

@@ -150,6 +150,14 @@ async def test_zips_from_windows_and_macos_unpack_with_the_right_names(desk):
     assert sorted(desk.state()) == ["a", "a.zip", "a/Grün.txt", "a/Käse.txt", "a/docs", "a/docs/a.txt"]
 
 
+async def test_a_name_that_a_zip_cannot_hold_is_explained_and_fits_a_tar(desk):
+    desk.put({os.fsdecode(b"old/K\xe4se.txt"): ""})
+    assert "cannot hold the name old/K?se.txt" in await desk.use(
+        "archive_create", source="old", target="a.zip"
+    )
+    assert "Packed 1 file" in await desk.use("archive_create", source="old", target="a.tar.gz")
+
+
 @pytest.mark.parametrize("compress", [None, bytes, gzip.compress, bz2.compress, lzma.compress])
 def test_a_damaged_archive_is_read_or_explained(compress, tmp_path):
     files = {"a/b.txt": b"words " * 50, "c": b"x"}
