@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sayso import Denied, Effects, Level, Scope, Words, decode_text
+from sayso import Denied, Effects, Level, NotText, Scope, TextFile, Words
 from sayso_claude_code import say
 from sayso_claude_code.access import TOOLS, Access, is_only_git
 from sayso_claude_code.searches import Survey, split_pattern
@@ -87,19 +87,18 @@ class Translator:
         """The file's text after an Edit, for the diff. None for a secret, which the diff would show."""
         if not old:
             return new
-        with suppress(Denied, OSError), self.scope.files.open(path) as file:
-            if path.stat().st_size <= LARGEST_DRAFTED and (decoded := decode_text(file.read())):
-                text = decoded[0].replace("\r\n", "\n")
+        with suppress(Denied, NotText, OSError):
+            if path.stat().st_size <= LARGEST_DRAFTED:
+                text = TextFile.read(self.scope.files, path).text.replace("\r\n", "\n")
                 return text.replace(old, new, -1 if everywhere else 1) if old in text else None
         return None
 
     def _on_file(self, name: str, given: Mapping[str, Any], effects: Effects, note: str) -> Translation:
         path = self._path(name)
-        short = str(path).removeprefix(f"{self.scope.folder}/")
+        short = self.scope.show(path)
         rest = {key: value for key, value in given.items() if key != "file_path"}
-        return Translation(
-            effects, {"file_path": short, **rest}, {"file_path": str(path), **rest}, _note(note, short)
-        )
+        shown, granted = {"file_path": short, **rest}, {"file_path": str(path), **rest}
+        return Translation(effects, shown, granted, _note(note, short))
 
     def _grep(self, pattern: str, given: Mapping[str, Any]) -> Translation:
         path = self._path(given.get("path") or ".")
@@ -120,9 +119,9 @@ class Translator:
 
     def _path(self, name: str) -> Path:
         """Trimmed and without `..`, so that the CLI cannot take it for another file than the gate does."""
-        path = self.scope.resolve(name.strip())
         if "\0" in name:
             raise ValueError(name)
+        path = self.scope.resolve(name.strip())
         return path.resolve() if ".." in path.parts else path
 
 
@@ -132,4 +131,4 @@ def _refusal(shown: Mapping[str, Any], reason: Words) -> Translation:
 
 def _note(key: str, subject: str) -> Words:
     line = " ".join(subject.split())
-    return say(key, subject=line[:LONGEST_NOTE] + "…" * (len(line) > LONGEST_NOTE))
+    return say(key, subject=line if len(line) <= LONGEST_NOTE else f"{line[:LONGEST_NOTE]}…")

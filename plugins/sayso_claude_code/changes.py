@@ -6,7 +6,7 @@ from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
 
-from sayso import Denied, Effects, Files, decode_text
+from sayso import Denied, Effects, Files, Scope, decode_text
 
 LARGEST_DIFFED = 512 * 1024
 MOST_BYTES = 32 * 1024 * 1024
@@ -35,8 +35,8 @@ _ABSENT = _Version(None, b"")
 class Journal:
     """Remembers files as they were before the first call that could change them."""
 
-    def __init__(self, folder: Path, files: Files) -> None:
-        self._folder = folder
+    def __init__(self, scope: Scope, files: Files) -> None:
+        self._scope = scope
         self._files = files
         self._before: dict[Path, _Version] = {}
         self._surveyed = False
@@ -65,12 +65,12 @@ class Journal:
             new = self._version(path)
             mark = "A" if old.stamp is None else "D" if new.stamp is None else "M"
             if mark != "M" or old.content is None or old.content != new.content:
-                name = str(path).removeprefix(f"{self._folder}/").encode(errors="replace").decode()
+                name = self._scope.show(path).encode(errors="replace").decode()
                 found.append(Change(name, mark, _diff(name, old, new)))
         return found
 
     def _everything(self) -> list[Path]:
-        return [it for it in islice(self._files.walk(self._folder), MOST_FILES) if not it.is_dir()]
+        return [it for it in islice(self._files.walk(self._scope.folder), MOST_FILES) if not it.is_dir()]
 
     def _version(self, path: Path, *, read: bool = True) -> _Version:
         if (stamp := _stamp(path)) is None:
@@ -96,6 +96,5 @@ def _diff(name: str, old: _Version, new: _Version) -> str:
     before, after = (None if it.content is None else decode_text(it.content) for it in (old, new))
     if not (before and after):
         return ""
-    return "\n".join(
-        unified_diff(before[0].splitlines(), after[0].splitlines(), name, name, n=2, lineterm="")
-    )
+    lines = unified_diff(before[0].splitlines(), after[0].splitlines(), name, name, n=2, lineterm="")
+    return "\n".join(lines)

@@ -26,9 +26,8 @@ class Continuity:
         def change(db: sqlite3.Connection) -> None:
             now = time.time()
             db.execute("DELETE FROM claude_code_sessions WHERE used_at < ?", [now - self.lifetime])
-            db.execute(
-                "REPLACE INTO claude_code_sessions VALUES (?, ?, ?, ?, ?, ?)", [*self._key, session, now]
-            )
+            row = [*self._key, session, now]
+            db.execute("REPLACE INTO claude_code_sessions VALUES (?, ?, ?, ?, ?, ?)", row)
 
         await self.database.transact(change)
 

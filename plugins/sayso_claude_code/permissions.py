@@ -65,11 +65,10 @@ class Permissions:
     async def _decide(self, call: _Call) -> None:
         asked = call.asked
         translation = await asyncio.to_thread(self.translator.translate, asked.tool, asked.arguments)
+        name = f"claude_code.{asked.tool}"
         try:
             with suppress(_CallFailed):
-                async with self.context.authorise(
-                    f"claude_code.{asked.tool}", translation.shown, translation.effects
-                ):
+                async with self.context.authorise(name, translation.shown, translation.effects):
                     await self._let_run(call, translation)
         except SaysoError as refusal:
             self._deny(call, str(refusal))

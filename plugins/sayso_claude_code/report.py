@@ -34,17 +34,15 @@ class Report:
 
     def result(self, language: str) -> Result:
         problem, detail = self._problem()
-        said, finished = self.outcome.said, self.outcome.finished
-        words = finished.text if finished and not problem else "" if said.error else said.text
         lead = [say("began_anew") if self.began_anew else "", problem]
         heading = say("changed", count=len(self.changes)) if self.changes else say("unchanged")
-        diff = "" if self.diff_is_long else self.diff
-        for_model = [*lead, detail, words, heading, self._names(), self._cost()]
+        names, diff = self._names(), "" if self.diff_is_long else self.diff
+        for_model = [*lead, detail, self._last_words(failed=bool(problem)), heading, names, self._cost()]
         for_person = [
             *lead,
             detail and code_block(detail),
             heading,
-            self._names() and code_block(self._names()),
+            names and code_block(names),
             diff and code_block(diff, "diff"),
             self._cost(),
         ]
@@ -53,6 +51,13 @@ class Report:
             success=not problem,
             show=Markdown("\n\n".join(render(it, language) for it in for_person if it)),
         )
+
+    def _last_words(self, *, failed: bool) -> str:
+        """Its summary, or what it last said before it failed."""
+        said, finished = self.outcome.said, self.outcome.finished
+        if finished and not failed:
+            return finished.text
+        return "" if said.error else said.text
 
     def _problem(self) -> tuple[Words, str]:
         """What went wrong, and the CLI's own words for it. Both are empty if nothing did."""
@@ -74,7 +79,9 @@ class Report:
 
     def _names(self) -> str:
         lines = [f"{it.mark} {it.name}" for it in self.changes[:MOST_LISTED]]
-        return "\n".join(lines + ["…"] * (len(self.changes) > MOST_LISTED))
+        if len(self.changes) > MOST_LISTED:
+            lines.append("…")
+        return "\n".join(lines)
 
     def _cost(self) -> Words:
         """The CLI counts from the start of its conversation."""

@@ -100,7 +100,8 @@ class Run:
                         return
                 case Finished():
                     outcome.finished = event
-                    outcome.session = outcome.session and (event.session or outcome.session)
+                    if outcome.session and event.session:  # One that never started cannot be continued.
+                        outcome.session = event.session
                     return
 
     async def _drain(self, process: Process) -> None:

@@ -34,7 +34,10 @@ class Survey:
         for parent in folder, *folders:
             with suppress(PermissionError):
                 withheld += [it for it in parent.iterdir() if it not in shown]
-        return cls(*(sorted(it.relative_to(folder) for it in paths) for paths in (shown - folders, withheld)))
+        return cls(
+            files=sorted(it.relative_to(folder) for it in shown - folders),
+            withheld=sorted(it.relative_to(folder) for it in withheld),
+        )
 
     def exclusions(self) -> list[str]:
         """Globs for ripgrep, where the last match wins. A character that could be syntax becomes a wildcard."""

@@ -52,17 +52,17 @@ def claude_code_tool(plugin: Plugin[ClaudeCodeSettings], program: str) -> Tool:
             template, access, task=task, paths=paths, error=error or "", context=context or ""
         )
         continuity = Continuity(plugin.database, call.scope, settings.session_ttl)
-        return await _delegate(
-            call, Launch(program, settings, access, continuity.session()), continuity, brief
-        )
+        launch = Launch(program, settings, access, resume=continuity.session())
+        return await _delegate(call, launch, continuity, brief)
 
     return claude_code
 
 
 async def _delegate(context: ToolContext, launch: Launch, continuity: Continuity, brief: str) -> Result:
-    journal = Journal(context.scope.folder, context.files)
+    journal = Journal(context.scope, context.files)
     outcome = await Run(context, launch, journal, continuity).perform(brief)
-    if began_anew := bool(launch.resume) and outcome.found_no_conversation:
+    began_anew = bool(launch.resume) and outcome.found_no_conversation
+    if began_anew:
         await continuity.forget()
         launch = replace(launch, resume=None)
         outcome = await Run(context, launch, journal, continuity).perform(brief)

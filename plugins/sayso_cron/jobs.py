@@ -61,13 +61,10 @@ class Jobs:
 
     def visible(self, scope: Scope) -> list[Job]:
         """A person's own jobs. A group sees only those that were made there."""
-        here = scope.address
-        return [
-            job
-            for job in self.of(scope.person.id)
-            if not here.chat.is_group
-            or (job.address.platform, job.address.chat) == (here.platform, here.chat)
-        ]
+        here, jobs = scope.address, self.of(scope.person.id)
+        if not here.chat.is_group:
+            return jobs
+        return [it for it in jobs if (it.address.platform, it.address.chat) == (here.platform, here.chat)]
 
     async def save(self, job: Job) -> int:
         """Add a job, or replace the one with its id. Returns the id."""
@@ -77,9 +74,8 @@ class Jobs:
         return await self.database.transact(lambda db: db.execute(sql, row).lastrowid or 0)
 
     async def remove(self, job: Job) -> None:
-        await self.database.transact(
-            lambda db: db.execute("DELETE FROM cron_jobs WHERE id = ?", [job.id]).close()
-        )
+        sql = "DELETE FROM cron_jobs WHERE id = ?"
+        await self.database.transact(lambda db: db.execute(sql, [job.id]).close())
 
     def _where(self, condition: str, *parameters: object) -> list[Job]:
         rows = self.database.query(f"SELECT * FROM cron_jobs WHERE {condition} ORDER BY due, id", *parameters)

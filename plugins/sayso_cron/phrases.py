@@ -92,15 +92,17 @@ def _schedule(text: str, now: float, zone: ZoneInfo) -> Schedule:
         return Schedule(datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", text.upper())).timestamp())
     if text.isdecimal():
         raise ValueError(f"{text} can be a time of day or a delay")
-    own_zone = rf"\b(?:{re.escape(zone.key)}|{re.escape(datetime.fromtimestamp(now, zone).tzname() or '')})$"
-    parts = _parts(_Phrase(re.sub(own_zone.lower(), "", text)))
+    zone_names = zone.key, datetime.fromtimestamp(now, zone).tzname() or ""
+    own_zone = "|".join(re.escape(name.lower()) for name in zone_names)
+    parts = _parts(_Phrase(re.sub(rf"\b(?:{own_zone})$", "", text)))
     return _repeating(parts, now, zone) if parts.repeats else Schedule(_once(parts, now, zone))
 
 
 def _parts(phrase: _Phrase) -> _Parts:
     calendar = phrase.take(rf"(?:{EVERY} )(?:(month|monat)|year|jahr)|(?:of the|im|des) (month|monats?)")
     day = _date(phrase, bare=bool(calendar))
-    if calendar and not (day and bool(day.month) != bool(calendar.lastindex)):
+    yearly = bool(calendar and not calendar.lastindex)  # Only the words for a month are in groups.
+    if calendar and (not day or bool(day.month) != yearly):
         raise ValueError('name the day, as in "every month on the 1st" or "every year on 17 May"')
     days_ahead = phrase.take(str(DAYS_AHEAD))
     weekly = phrase.take("weekly|wöchentlich")
@@ -127,9 +129,8 @@ def _parts(phrase: _Phrase) -> _Parts:
 
 
 def _span(phrase: _Phrase, *, needs_sign: bool) -> int:
-    found = phrase.take(
-        rf"(in |after |nach |\+)?((?:{_AMOUNT}(?:,? and |,? und |,? ?))*{_AMOUNT})( from now)?"
-    )
+    joint = "(?:,? and |,? und |,? ?)"
+    found = phrase.take(rf"(in |after |nach |\+)?((?:{_AMOUNT}{joint})*{_AMOUNT})( from now)?")
     if not found:
         return 0
     if needs_sign and re.fullmatch(r"\d+ ?h", found[0]):
@@ -153,8 +154,9 @@ def _date(phrase: _Phrase, *, bare: bool) -> _Date | None:
         rf"(?<!:){ordinal}? ?(?:of )?(?P<month>{MONTH}){year}",
         rf"(?P<month>{MONTH})\.? {ordinal}?(?!:){year}",
         ordinal,
-        *([r"day (?P<day>\d\d?)"] if bare else []),
     ]
+    if bare:
+        forms.append(r"day (?P<day>\d\d?)")
     if not (found := next(filter(None, map(phrase.take, forms)), None)):
         return None
     fields = found.groupdict()
@@ -177,7 +179,7 @@ def _times(phrase: _Phrase) -> tuple[time, ...]:
     for found in phrase.take_all(clock):
         hour, minute, second = (int(it or 0) for it in found.group(2, 3, 4))
         if found[5] and hour <= 12:
-            hour = hour % 12 + 12 * (found[5] == "p")
+            hour = hour % 12 + (12 if found[5] == "p" else 0)
         elif (midday and hour < 6) or (late and hour < 12) or (night and 6 <= hour <= 12):
             hour += 12
         times.add(time(0 if hour == 24 else hour, minute, second))
@@ -207,7 +209,8 @@ def _first_fit(parts: _Parts, days_ahead: int | None, now: float, zone: ZoneInfo
     elif days_ahead is not None:
         days = [today + timedelta(days_ahead)]
     else:
-        days = [today + timedelta(count) for count in range(parts.not_today, HORIZON if wanted else 8)]
+        first = 1 if parts.not_today else 0
+        days = [today + timedelta(count) for count in range(first, HORIZON if wanted else 8)]
         days = [day for day in days if wanted or not parts.weekdays or day.isoweekday() in parts.weekdays]
     clock = parts.times[0] if parts.times else USUAL_TIME
     moments = [datetime.combine(day, clock, zone) for day in days if not wanted or wanted.matches(day)]
@@ -229,7 +232,8 @@ def _repeating(parts: _Parts, now: float, zone: ZoneInfo) -> Schedule:
         if parts.span < SHORTEST_INTERVAL:
             raise ValueError("a job repeats at most once a minute")
         return Schedule(now + parts.span, every=parts.span)
-    if not placed or (parts.span > DAY and not (parts.span == 7 * DAY and parts.weekdays)):
+    fits_cron = parts.span <= DAY or (parts.span == 7 * DAY and parts.weekdays)
+    if not (placed and fits_cron):
         if len(parts.times) > 1 or len(parts.weekdays) > 1 or parts.date:
             raise ValueError("such an interval takes one time of day")
         first = _first_fit(parts, None, now, zone) if placed else later(now, parts.span, zone)
@@ -244,13 +248,9 @@ def _expression(parts: _Parts) -> str:
         raise ValueError("these times of day need a job each")
     if day and (parts.weekdays or day.year):
         raise ValueError("a repeating job takes weekdays, or a date without a year")
-    fields = [
-        minutes,
-        hours,
-        {day.day} if day else (),
-        {day.month} if day and day.month else (),
-        parts.weekdays,
-    ]
+    days = {day.day} if day else set()
+    months = {day.month} if day and day.month else set()
+    fields = minutes, hours, days, months, parts.weekdays
     return " ".join(",".join(map(str, sorted(it))) or "*" for it in fields)
 
 

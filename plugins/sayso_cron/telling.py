@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import reduce
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -58,28 +59,38 @@ def _usual(cron: CronSim) -> Text | None:
     days, months, weekdays = (field != "*" for field in cron.parts[3:])
     minutes = sorted(hour * 60 + minute for hour in cron.hours for minute in cron.minutes)
     if len(minutes) > MOST_TIMES:
-        even = minutes == list(range(minutes[0], 24 * 60, step := minutes[1] - minutes[0]))
-        always = even and len(minutes) * step == 24 * 60 and not (days or months or weekdays)
-        return _interval(step * 60) if always else None
+        return None if days or months or weekdays else _round_the_clock(minutes)
     times = _series(f"{minute // 60:02}:{minute % 60:02}" for minute in minutes)
     if not (days or months):
-        numbers = sorted({(day - 1) % 7 + 1 for day in cron.weekdays if isinstance(day, int)})
-        if any(isinstance(day, tuple) for day in cron.weekdays):
-            return None
-        if len(numbers) == 7 or numbers == [1, 2, 3, 4, 5]:
-            return say("daily" if len(numbers) == 7 else "on_weekdays", times=times)
-        return say("weekly", days=_series(say(f"weekday_{day}") for day in numbers), times=times)
-    if weekdays or len(cron.days) > 1 or (day := min(cron.days)) < 0 or (months and len(cron.months) > 1):
+        return _by_weekday(cron, times)
+    day = min(cron.days)  # negative for the last of the month
+    if weekdays or len(cron.days) > 1 or day < 0 or (months and len(cron.months) > 1):
         return None
-    return say(
-        "yearly" if months else "monthly", day=day, month=say(f"month_{min(cron.months)}"), times=times
-    )
+    month = say(f"month_{min(cron.months)}")
+    return say("yearly" if months else "monthly", day=day, month=month, times=times)
+
+
+def _round_the_clock(minutes: list[int]) -> Text | None:
+    """The interval, if these minutes of the day are evenly spaced, also across midnight."""
+    gaps = {later - earlier for earlier, later in pairwise([*minutes, minutes[0] + 24 * 60])}
+    return _interval(gaps.pop() * 60) if len(gaps) == 1 else None
+
+
+def _by_weekday(cron: CronSim, times: Words) -> Text | None:
+    if any(isinstance(day, tuple) for day in cron.weekdays):  # such as the last Friday of the month
+        return None
+    numbers = sorted({day or 7 for day in cron.weekdays if isinstance(day, int)})
+    if len(numbers) == 7:
+        return say("daily", times=times)
+    if numbers == [1, 2, 3, 4, 5]:
+        return say("on_weekdays", times=times)
+    return say("weekly", days=_series(say(f"weekday_{day}") for day in numbers), times=times)
 
 
 def _series(items: Iterable[Words]) -> Words:
+    """`a, b and c`"""
     *leading, last = items
     if not leading:
         return last
-    return say(
-        "and", first=reduce(lambda first, last: say("comma", first=first, last=last), leading), last=last
-    )
+    with_commas = reduce(lambda first, last: say("comma", first=first, last=last), leading)
+    return say("and", first=with_commas, last=last)

@@ -31,9 +31,8 @@ def cron_tool(scheduler: Scheduler, limit: int) -> Tool:
         if change == Change():
             return Effects()
         preview = say(change.old.kind, id=change.old.id, text=change.old.text) if change.old else ""
-        return Effects(
-            Level.L1, say("why_schedule" if change.new else "why_cancel"), preview=preview, lasting=True
-        )
+        reason = say("why_schedule" if change.new else "why_cancel")
+        return Effects(Level.L1, reason, preview=preview, lasting=True)
 
     @tool(effects)
     async def cron(
@@ -59,9 +58,8 @@ def cron_tool(scheduler: Scheduler, limit: int) -> Tool:
             await scheduler.cancel(old)
             return Result(f"Cancelled #{old.id}.", show=say("cancelled", id=old.id, text=old.text))
         jobs = scheduler.jobs.visible(scope)
-        return Result(
-            telling.listing(jobs, "en") or "No jobs.", taint=max((it.taint for it in jobs), default=0)
-        )
+        taint = max((it.taint for it in jobs), default=0)
+        return Result(telling.listing(jobs, "en") or "No jobs.", taint=taint)
 
     return cron
 
@@ -102,7 +100,9 @@ def _work_out(
     if old and not given:
         return Change(old, replace(old, schedule=schedule, due=due, skipping=False))
     address = old.address if old else scope.address
-    return Change(old, Job(scope.person.id, address, *given[0], 0, schedule, scope.person.timezone, due))
+    person, (kind, text) = scope.person, given[0]
+    new = Job(person.id, address, kind, text, taint=0, schedule=schedule, timezone=person.timezone, due=due)
+    return Change(old, new)
 
 
 def _own(jobs: Jobs, scope: Scope, number: int) -> Job:

@@ -49,16 +49,10 @@ WEEKDAY = _counted(
     start=1,
 )
 MONTH = _counted(
-    *(
-        "january|januar|jan",
-        "february|februar|feb",
-        "march|märz|mar",
-        "april|apr",
-        "may|mai",
-        "june|juni|jun",
-    ),
-    *("july|juli|jul", "august|aug", "september|sept?", "october|oktober|oct|okt", "november|nov"),
-    "december|dezember|dec|dez",
+    *("january|januar|jan", "february|februar|feb", "march|märz|mar"),
+    *("april|apr", "may|mai", "june|juni|jun"),
+    *("july|juli|jul", "august|aug", "september|sept?"),
+    *("october|oktober|oct|okt", "november|nov", "december|dezember|dec|dez"),
     start=1,
 )
 DAYS_AHEAD = Terms({"today|heute|tonight": 0, "day after tomorrow|übermorgen": 2, "tomorrow|morgen": 1})
@@ -69,21 +63,8 @@ MIDDAY = "mittags"
 LATE = "(?:afternoons?|evenings?|nachmittags?|abends?)"
 NIGHT = "(?:nights?|nachts?)"
 FILLERS = {
-    "at",
-    "on",
-    "the",
-    "of",
-    "in",
-    "and",
-    "this",
-    "o'clock",
-    "um",
-    "am",
-    "und",
-    "den",
-    "im",
-    "des",
-    "uhr",
+    *("at", "on", "the", "of", "in", "and", "this", "o'clock"),
+    *("um", "am", "und", "den", "im", "des", "uhr"),
 }
 
 JOINTS = r"(?<=\d)t(?=\d)|(?:(?<=tag)|(?<=woch))(?=abend|mittag|nachmittag|vormittag|früh)"

@@ -29,7 +29,8 @@ def pieces(file: Path, most_scans: int) -> Iterator[Piece]:
         try:
             with closing(_flat_page(document, number - 1)) as page:
                 text = _text(page)
-                scans += (scanned := _is_scanned(page, text))
+                if scanned := _is_scanned(page, text):
+                    scans += 1
                 yield Piece(text, number, _picture(page) if scanned and scans <= most_scans else "")
         except pdfium.PdfiumError:
             damaged += 1
@@ -70,5 +71,6 @@ def _is_scanned(page: pdfium.PdfPage, text: str) -> bool:
 
 def _picture(page: pdfium.PdfPage) -> str:
     scale = min(DOTS_PER_POINT, LONGEST_SIDE / max(page.get_size()))
-    page.render(scale=scale, grayscale=True).to_pil().save(png := BytesIO(), "PNG", compress_level=1)
+    png = BytesIO()
+    page.render(scale=scale, grayscale=True).to_pil().save(png, "PNG", compress_level=1)
     return b64encode(png.getvalue()).decode()

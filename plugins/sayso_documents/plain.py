@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso import decode_text
+from sayso import decode_text, unix_lines
 from sayso_documents.pieces import Piece, Problem, counted
 
 
 def pieces(file: Path) -> Iterator[Piece]:
     if not (decoded := decode_text(file.read_bytes())):
         raise Problem("unknown_encoding")
-    text = decoded[0].replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+    text = unix_lines(decoded[0]).rstrip("\n")
     yield Piece(fact=counted(text.count("\n") + bool(text), "line"))
     yield Piece(text)

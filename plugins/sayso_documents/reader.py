@@ -55,20 +55,18 @@ class Documents:
         return Reading(kind, _joined(pages), (*facts, *scans.facts()))
 
     async def _pieces(self, kind: str, file: Path) -> AsyncGenerator[Piece]:
-        limits = self._settings.scanned_pages, math.ceil(self._settings.timeout) + 1
+        most_scans, seconds = self._settings.scanned_pages, math.ceil(self._settings.timeout) + 1
+        argv = [sys.executable, "-P", "-m", "sayso_documents.worker", kind, file, most_scans, seconds]
+        env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        env["OPENBLAS_NUM_THREADS"] = "1"
         worker = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "sayso_documents.worker", kind, str(file), *map(str, limits)),
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=DEVNULL,
-            env={name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-            | {"OPENBLAS_NUM_THREADS": "1"},
-            limit=LONGEST_PIECE,
+            *map(str, argv), stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=env, limit=LONGEST_PIECE
         )
         assert worker.stdout
         try:
             while (line := await worker.stdout.readline()).endswith(b"\n"):
-                if (piece := Piece(**json.loads(line))).problem:
+                piece = Piece(**json.loads(line))
+                if piece.problem:
                     raise Unreadable(say(piece.problem))
                 yield piece
             if await worker.wait():
@@ -89,8 +87,10 @@ class _Scans:
         self.failure: Unreadable | None = None
 
     async def read(self, scan: str) -> str:
-        self._seen += bool(scan)
-        if not scan or asyncio.get_running_loop().time() > self._until:
+        if not scan:
+            return ""
+        self._seen += 1
+        if asyncio.get_running_loop().time() > self._until:
             return ""
         try:
             text = await self._pictures.read(b64decode(scan))

@@ -74,7 +74,8 @@ async def send_file(context: ToolContext, path: str) -> str:
         with context.files.open(source) as file:
             return file.read(LARGEST_SENT + 1)
 
-    data = await asyncio.to_thread(read, source := context.scope.resolve(path))
+    source = context.scope.resolve(path)
+    data = await asyncio.to_thread(read, source)
     if not data:
         raise ToolError(f"{path} is empty, and chats take no empty files.")
     if len(data) > LARGEST_SENT:
@@ -85,8 +86,11 @@ async def send_file(context: ToolContext, path: str) -> str:
 
 def _appended(old: TextFile, content: str) -> str:
     """The new lines start on a line of their own, and end with a line end."""
-    before, after = ("\n" * (it[-1:] not in ("", "\n", "\r")) for it in (old.text, content))
-    return old.text + old.in_its_style(before + content + after)
+    return old.text + old.in_its_style(_missing_line_end(old.text) + content + _missing_line_end(content))
+
+
+def _missing_line_end(text: str) -> str:
+    return "\n" if text and not text.endswith(("\n", "\r")) else ""
 
 
 def _file(scope: Scope, path: str) -> Path:

@@ -45,7 +45,8 @@ def _split(path: str) -> tuple[str, str]:
 def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
     place, names = _split(path)
     top, wanted = context.scope.resolve(place), _compile(normalize("NFC", pattern))
-    for file in (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]:
+    chosen = (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]
+    for file in chosen:
         try:
             text = TextFile.read(context.files, file).text
         except (OSError, ToolError):
@@ -79,8 +80,10 @@ def _next_match(wanted: regex.Pattern[str], text: str, position: int) -> regex.M
 
 def _compile(pattern: str) -> regex.Pattern[str]:
     """It matches as a regex and as plain text, and ignores case unless it has a capital."""
-    flags = regex.MULTILINE | (regex.IGNORECASE if re.sub(r"\\.", "", pattern).islower() else 0)
-    if math.prod(int(it) or 1 for it in re.findall(r"\{(\d{1,12})", pattern)) <= MOST_REPEATS:
+    without_escapes = re.sub(r"\\.", "", pattern)
+    flags = regex.MULTILINE | (regex.IGNORECASE if without_escapes.islower() else 0)
+    repeats = math.prod(int(count) or 1 for count in re.findall(r"\{(\d{1,12})", pattern))
+    if repeats <= MOST_REPEATS:
         with suppress(regex.error, RecursionError):
             return regex.compile(f"(?:{pattern})|{regex.escape(pattern)}", flags)
     return regex.compile(regex.escape(pattern), flags)

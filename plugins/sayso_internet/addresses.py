@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
 from ipaddress import ip_network
 
 from yarl import URL
@@ -11,16 +12,16 @@ from yarl import URL
 from sayso import ToolError
 from sayso_internet.rule import Allowance, Network, permitted
 
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z+-]*:(?!\d+(/|$))")  # but not the host in `nas:8080`
+
 
 def web_address(written: str) -> URL:
     """What a model or a redirect wrote, if it is an address on the web. Without a scheme it is https."""
     text = written.strip()
-    try:
-        url = URL(text if re.match(r"[a-zA-Z][a-zA-Z+-]*:(?!\d+(/|$))", text) else f"https://{text}")
+    with suppress(ValueError):
+        url = URL(text if _SCHEME.match(text) else f"https://{text}")
         if url.scheme in ("http", "https") and url.port and re.fullmatch(r"[\w.:-]+", url.raw_host or ""):
             return url
-    except ValueError:
-        pass
     raise ToolError("That is not a web address. Give one that starts with https:// or http://.")
 
 

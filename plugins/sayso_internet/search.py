@@ -48,20 +48,15 @@ async def search(query: str, language: str, settings: InternetSettings) -> list[
 
 async def _searxng(query: str, url: str, limit: int) -> list[Hit]:
     """The owner chose this address, so it may be private. Its redirects are not followed."""
+    parameters = {"q": query, "format": "json"}
     try:
         async with (
             aiohttp.ClientSession(headers=HEADERS) as session,
-            session.get(
-                f"{url}/search", params={"q": query, "format": "json"}, allow_redirects=False
-            ) as response,
+            session.get(f"{url}/search", params=parameters, allow_redirects=False) as response,
         ):
             if response.status != 200:
-                raise ToolError(
-                    say(
-                        "searxng_no_json" if response.status == 403 else "searxng_status",
-                        status=response.status,
-                    )
-                )
+                problem = "searxng_no_json" if response.status == 403 else "searxng_status"
+                raise ToolError(say(problem, status=response.status))
             answer = _SearxngAnswer.model_validate_json(await read_at_most(response, limit))
     except aiohttp.ClientError:
         raise ToolError(say("searxng_unreachable")) from None

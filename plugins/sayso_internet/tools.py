@@ -26,9 +26,8 @@ def web_tools(settings: InternetSettings) -> list[Tool]:
         from sayso_internet.search import search
 
         hits = await search(query, context.scope.person.language, settings)
-        text = "\n\n".join(
-            f"{number}. {it.title}\n{it.url}\n{it.excerpt}" for number, it in enumerate(hits, 1)
-        )
+        entries = (f"{number}. {it.title}\n{it.url}\n{it.excerpt}" for number, it in enumerate(hits, 1))
+        text = "\n\n".join(entries)
         return Result(text or "Nothing was found. Try other words.", links=tuple(it.url for it in hits))
 
     return [web_fetch, web_search]

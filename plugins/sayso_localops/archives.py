@@ -19,9 +19,8 @@ BLOCK = 64 * 1024
 def archive_tools(limit: int) -> list[Tool]:
     def creating(scope: Scope, source: str | list[str], target: str) -> Effects:
         format_of(target)
-        return Effects(
-            reads=tuple(it.top for it in _selections(scope, source)), writes=(scope.resolve(target),)
-        )
+        sources = tuple(it.top for it in _selections(scope, source))
+        return Effects(reads=sources, writes=(scope.resolve(target),))
 
     def extracting(scope: Scope, source: str, target: str) -> Effects:
         archive, folder = scope.resolve(source), _destination(scope, source, target)
@@ -58,10 +57,10 @@ def _create(context: ToolContext, source: str | list[str], target: str, limit: i
         size = draft.tell()
         draft.seek(0)
         context.files.write(archive, draft)
-    note = (
-        "" if all(it.is_single for it in selections) else " Sensitive files and links are never packed along."
-    )
-    return f"Packed {counted(count, 'file')} into {target} ({file_size(size)}).{note}"
+    packed = f"Packed {counted(count, 'file')} into {target} ({file_size(size)})."
+    if all(it.is_single for it in selections):
+        return packed
+    return f"{packed} Sensitive files and links are never packed along."
 
 
 def _contents(
@@ -89,8 +88,10 @@ def _destination(scope: Scope, source: str, target: str) -> Path:
     if target:
         return scope.resolve(target)
     archive = scope.resolve(source)
-    stem = archive.name[: -len(suffix_of(archive.name)) or None]
-    return archive.parent / (stem if stem.strip(".") and stem != archive.name else f"{archive.name}-unpacked")
+    suffix = suffix_of(archive.name)
+    if suffix and (stem := archive.name[: -len(suffix)]).strip("."):
+        return archive.parent / stem
+    return archive.parent / f"{archive.name}-unpacked"
 
 
 def _places(found: Sequence[Member], folder: Path) -> dict[Path, Member]:
@@ -123,7 +124,8 @@ def _extract(context: ToolContext, source: str, target: str, limit: int) -> str:
         for place, member in places.items():
             try:
                 _put(context.files, member, place)
-                done += [context.scope.show(place)] * (member.kind == "file")
+                if member.kind == "file":
+                    done.append(context.scope.show(place))
             except Denied:
                 left_out.append(str(member.name))
     lines = [f"Unpacked {counted(len(done), 'file')} into {context.scope.show(folder)}."]
@@ -134,8 +136,10 @@ def _extract(context: ToolContext, source: str, target: str, limit: int) -> str:
 
 def _rehearse(member: Member, place: Path) -> None:
     """Whatever would stop it half way shows before the first file is written."""
-    folders = [*place.parents, *[place] * (member.kind == "folder")]
-    blocking = [it for it in folders if it.is_file()] + [place] * (member.kind == "file" and place.is_dir())
+    blocking = [it for it in place.parents if it.is_file()]
+    is_other_kind = place.is_dir() if member.kind == "file" else place.is_file()
+    if is_other_kind:
+        blocking.append(place)
     if blocking:
         raise ToolError(f"{blocking[0]} is in the way. Choose another target. Nothing was unpacked.")
     if member.kind == "file":

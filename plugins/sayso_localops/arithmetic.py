@@ -90,7 +90,8 @@ def evaluate(expression: str) -> str:
             raise ToolError("That has no result among the real numbers.") from None
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             raise ToolError(f"That is no arithmetic that I can read. {USAGE}") from None
-    return f"{result:{'f' if abs(result.adjusted()) < SHOWN_DIGITS else 'e'}} (rounded)"
+    notation = "f" if abs(result.adjusted()) < SHOWN_DIGITS else "e"
+    return f"{result:{notation}} (rounded)"
 
 
 def _with_named_numbers(expression: str) -> tuple[str, dict[str, Decimal]]:
@@ -133,11 +134,8 @@ def _value(node: ast.expr, numbers: Mapping[str, Decimal]) -> Decimal:
             return _OPERATORS[type(sign)](_value(operand, numbers))
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             a, b = _value(left, numbers), _value(right, numbers)
-            if (
-                isinstance(sign, ast.Add | ast.Sub)
-                and _is_percent(right)
-                and not (_is_percent(left) or a == 1)
-            ):
+            adds_a_percentage = isinstance(sign, ast.Add | ast.Sub) and _is_percent(right)
+            if adds_a_percentage and not (_is_percent(left) or a == 1):
                 raise ToolError("A percentage of what? Write it out, as in 200 * (1 + 19%).")
             return _OPERATORS[type(sign)](a, b)
         case ast.Call(ast.Name("round"), arguments, []):

@@ -61,7 +61,9 @@ async def move_file(context: ToolContext, source: str, target: str) -> str:
 def _ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
     old, new = scope.resolve(source), scope.resolve(target)
     into = new.is_dir() or (target.endswith("/") and not old.is_dir())
-    return old, new / Path(os.path.normpath(old)).name if into else new
+    if into:
+        new /= Path(os.path.normpath(old)).name
+    return old, new
 
 
 def _checked_ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
@@ -70,10 +72,10 @@ def _checked_ends(scope: Scope, source: str, target: str) -> tuple[Path, Path]:
         raise ToolError("source is one file or folder, not a glob. Make one call for each.")
     old, new = _ends(scope, source, target)
     with suppress(Denied):
-        with suppress(IsADirectoryError):
+        with suppress(IsADirectoryError):  # A missing source raises.
             if not old.is_symlink():
                 scope.files.open(old).close()
-        with suppress(OSError):
+        with suppress(OSError):  # A target that is not cleared raises `Denied`, so no clash gives it away.
             scope.files.open(new).close()
         _refuse_clashes(scope, old, new)
     return old, new
@@ -88,7 +90,8 @@ def _refuse_clashes(scope: Scope, old: Path, new: Path) -> None:
 
 def _copy(files: Files, old: Path, new: Path) -> None:
     with files.open(old) as file:
-        files.write(new, file, mode=None if new.exists() else os.fstat(file.fileno()).st_mode & 0o777)
+        permissions = os.fstat(file.fileno()).st_mode & 0o777
+        files.write(new, file, mode=None if new.exists() else permissions)
 
 
 def _copy_folder(files: Files, old: Path, new: Path) -> int:

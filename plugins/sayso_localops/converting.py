@@ -44,16 +44,16 @@ def _padded(digits: re.Match[str]) -> str:
 def _sorted(scope: Scope, files: Files, path: str, **order: bool) -> TextFile:
     file = TextFile.read(files, scope.resolve(path))
     lines = in_order(split_lines(file.text), **order)
-    return replace(file, text=file.newline.join(lines) + file.newline * file.text.endswith(("\n", "\r")))
+    last_line_end = file.newline if file.text.endswith(("\n", "\r")) else ""
+    return replace(file, text=file.newline.join(lines) + last_line_end)
 
 
 def _sorting(scope: Scope, path: str, target: str, **order: bool) -> Effects:
     effects = _declared(scope, path, target)
     if target:
         with suppress(Denied):
-            return replace(
-                effects, drafts={effects.writes[0]: _sorted(scope, scope.files, path, **order).text}
-            )
+            draft = _sorted(scope, scope.files, path, **order).text
+            return replace(effects, drafts={effects.writes[0]: draft})
     return effects
 
 
@@ -81,14 +81,16 @@ async def sort_lines(
 
 def _converted(scope: Scope, files: Files, text: str, path: str, decode: bool) -> bytes:
     data = read_bytes(files, scope.resolve(path)) if path else text.encode()
-    if not decode:
-        return b64encode(data)
-    written, _ = decode_text(data) or ("?", "")
-    digits = re.sub(r"^\s*data:[^,]*,|\s", "", written).rstrip("=")
-    try:
-        return b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
-    except ValueError:
-        raise ToolError("That is not Base64.") from None
+    return _from_base64(data) if decode else b64encode(data)
+
+
+def _from_base64(data: bytes) -> bytes:
+    """In either alphabet, with or without padding, line ends and the start of a `data:` address."""
+    if decoded := decode_text(data):
+        digits = re.sub(r"^\s*data:[^,]*,|\s", "", decoded[0]).rstrip("=")
+        with suppress(ValueError):
+            return b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
+    raise ToolError("That is not Base64.")
 
 
 def _converting(scope: Scope, text: str, path: str, decode: bool, target: str) -> Effects:
@@ -122,6 +124,5 @@ async def base64(
 def _declared(scope: Scope, path: str, target: str) -> Effects:
     if target and scope.resolve(target).is_dir():
         raise ToolError(f"{target} is a folder. Name a file in it.")
-    return Effects(
-        reads=(scope.resolve(path),) if path else (), writes=(scope.resolve(target),) if target else ()
-    )
+    reads = (scope.resolve(path),) if path else ()
+    return Effects(reads=reads, writes=(scope.resolve(target),) if target else ())

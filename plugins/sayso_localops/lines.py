@@ -36,8 +36,10 @@ def _edge(files: Files, path: Path, count: int, *, last: bool) -> str:
     with files.open(path) as file:
         lines = split_lines(ending(file, path) if last else beginning(file, path).text)
         cut = len(lines) < count and file.seek(0, os.SEEK_END) > WINDOW
-    note = [f"(Only what fits in {file_size(WINDOW)}. Use the shell for more.)"] * cut
-    return "\n".join((lines[-count:] if last else lines[:count]) + note) if lines else "(The file is empty.)"
+    if not lines:
+        return "(The file is empty.)"
+    shown = "\n".join(lines[-count:] if last else lines[:count])
+    return f"{shown}\n(Only what fits in {file_size(WINDOW)}. Use the shell for more.)" if cut else shown
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,8 @@ async def count_lines(context: ToolContext, path: str) -> str:
             with suppress(NotText, OSError):
                 counts[context.scope.show(file)] = tally(chunks(context.files, file)).lines
         each = listed((f"{name}: {lines}" for name, lines in counts.items()), MOST_LISTED, "Narrow the path.")
-        return (
-            f"{counted(sum(counts.values()), 'line')} in {counted(len(counts), 'text file')}\n{each}".strip()
-        )
+        total = f"{counted(sum(counts.values()), 'line')} in {counted(len(counts), 'text file')}"
+        return f"{total}\n{each}".strip()
 
     return await asyncio.to_thread(count)
 

@@ -54,9 +54,8 @@ def _search_area(scope: Scope, pattern: str, path: str) -> Selection:
     """A pattern may begin with the folder to look in, as in `~/Downloads/*.pdf`."""
     if pattern.startswith(("/", "~/", "../")) and is_glob(pattern):
         return Selection.of(scope, str(scope.resolve(path) / Path(pattern).expanduser()))
-    return Selection(
-        scope.resolve(path), pattern if is_glob(pattern) else f"**/*{pattern.removeprefix('./')}*"
-    )
+    glob = pattern if is_glob(pattern) else f"**/*{pattern.removeprefix('./')}*"
+    return Selection(scope.resolve(path), glob)
 
 
 @tool(_finding, read_only=True)
@@ -86,8 +85,10 @@ async def tree(context: ToolContext, path: str = ".", depth: int = 3) -> str:
             level = len(entry.relative_to(top).parts)
             if entry.is_symlink():
                 ending = f" -> {entry.readlink()}"
+            elif entry.is_dir():
+                ending = "/ …" if level == depth and has_content(entry) else "/"
             else:
-                ending = ("/ …" if level == depth and has_content(entry) else "/") if entry.is_dir() else ""
+                ending = ""
             yield f"{'  ' * level}{entry.name}{ending}"
 
     def has_content(folder: Path) -> bool:
@@ -113,8 +114,9 @@ def _measure(files: Files, top: Path) -> tuple[Counter[str], int]:
     count = 0
     for entry in [top] if top.is_file() else files.walk(top, ignored=True):
         with suppress(OSError):  # It has gone meanwhile.
-            if stat.S_ISREG((status := entry.stat(follow_symlinks=entry == top)).st_mode):
+            status = entry.stat(follow_symlinks=entry == top)
+            if stat.S_ISREG(status.st_mode):
                 first, *deeper = entry.relative_to(top).parts or [top.name]
-                sizes[first + "/" * bool(deeper)] += status.st_size
+                sizes[f"{first}/" if deeper else first] += status.st_size
                 count += 1
     return sizes, count

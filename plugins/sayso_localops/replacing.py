@@ -28,6 +28,7 @@ from sayso_localops.selection import Selection, counted
 SECONDS = 10  # for one file, against patterns that backtrack for ever
 MOST_REPEATS = 50_000  # The regex library unrolls counted repeats in memory.
 MOST_EDITED = 100 * 1024 * 1024
+LARGEST_RESULT = 2 * TextFile.LARGEST
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,18 @@ class Substitution:
 
     def apply(self, file: TextFile) -> tuple[TextFile, int]:
         """It matches as if all lines ended in a line feed. What it does not match stays byte for byte."""
+        # Where, in the text that is matched, a carriage return has been taken out.
         returns = [it.start() - index for index, it in enumerate(re.finditer("\r\n", file.text))]
-        newline, parts, done, size = file.newline, [], 0, len(file.text)
+        newline, parts = file.newline, []
+        done, size = 0, len(file.text)
         try:
             for match in self.pattern.finditer(unix_lines(file.text), concurrent=True, timeout=SECONDS):
                 start, end = (at + bisect_left(returns, at) for at in match.span())
                 new = self._expand(match).replace("\n", newline)
                 parts.append(file.text[done:start] + new)
                 done, size = end, size + len(new) - (end - start)
-                if size > 2 * TextFile.LARGEST:
-                    raise ToolError(f"{file.path.name} would grow beyond {file_size(2 * TextFile.LARGEST)}.")
+                if size > LARGEST_RESULT:
+                    raise ToolError(f"{file.path.name} would grow beyond {file_size(LARGEST_RESULT)}.")
         except TimeoutError:
             raise ToolError("That pattern takes too long. Use a simpler one.") from None
         return replace(file, text="".join(parts) + file.text[done:]), len(parts)

@@ -27,7 +27,7 @@ class Selection:
         if lexists(whole := scope.resolve(path)):
             return cls(whole)
         parts = Path(path).parts
-        fixed = list(takewhile(lambda part: not _WILDCARD.search(part), parts))
+        fixed = list(takewhile(lambda part: not is_glob(part), parts))
         return cls(scope.resolve(str(Path(*fixed))), "/".join(parts[len(fixed) :]))
 
     @property

@@ -39,8 +39,10 @@ def beginning(file: BinaryIO, path: Path) -> TextFile:
 
 def ending(file: BinaryIO, path: Path) -> str:
     """The whole lines in a file's last `WINDOW` bytes."""
-    mark = first if (first := file.read(2)) in _WIDE_NEWLINES else b""
-    start = file.seek(max(file.seek(0, os.SEEK_END) - WINDOW, 0))
+    first = file.read(2)
+    mark = first if first in _WIDE_NEWLINES else b""
+    size = file.seek(0, os.SEEK_END)
+    start = file.seek(max(size - WINDOW, 0))
     data = file.read(WINDOW)
     if start:
         _, _, lines = data.partition(_WIDE_NEWLINES.get(mark, b"\n"))

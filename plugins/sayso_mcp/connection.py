@@ -90,9 +90,8 @@ class Connection:
                 return await self._call(tool, arguments)
         except RequestTimeoutError:
             self._in_doubt.set()
-            raise ToolError(
-                say("too_slow", server=self._name, seconds=f"{self._settings.timeout:g}")
-            ) from None
+            seconds = f"{self._settings.timeout:g}"
+            raise ToolError(say("too_slow", server=self._name, seconds=seconds)) from None
         except ConnectionClosedError:
             raise ToolError(say("lost", server=self._name)) from None
         except (MCPError, ValueError, RuntimeError) as error:
@@ -175,9 +174,11 @@ def _client(transport: Any, on_message: MessageHandlerFnT | None = None) -> Clie
 
 
 async def _list_tools(client: Client) -> list[Listed]:
+    if not client.server_capabilities.tools:
+        return []
     tools: list[types.Tool] = []
     cursor = None
-    for _ in range(MOST_PAGES if client.server_capabilities.tools else 0):
+    for _ in range(MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
         if not (cursor := page.next_cursor):

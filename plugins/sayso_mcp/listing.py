@@ -56,10 +56,11 @@ def _parameters(schema: Mapping[str, Any]) -> dict[str, Any]:
     whole = frame | shared | {"properties": properties}
     if len(json.dumps(whole)) <= LARGEST_SCHEMA:
         return whole
-    types = {
-        name: {"type": it["type"]} if it.get("type") in _TYPES else {} for name, it in properties.items()
-    }
-    return frame | {"properties": types}
+    return frame | {"properties": {name: _type_only(it) for name, it in properties.items()}}
+
+
+def _type_only(argument: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": argument["type"]} if argument.get("type") in _TYPES else {}
 
 
 def _trimmed(part: Any) -> Any:

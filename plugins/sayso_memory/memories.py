@@ -82,9 +82,8 @@ class Memories:
         """Returns its number. The same text is kept once, and is as trusted as its best source."""
         sql = """INSERT INTO memory_notes (person, text, taint) VALUES (?, ?, ?)
             ON CONFLICT DO UPDATE SET taint = min(taint, excluded.taint) RETURNING id"""
-        rows = await self.database.transact(
-            lambda db: db.execute(sql, (scope.person.id, text, taint)).fetchall()
-        )
+        values = scope.person.id, text, taint
+        rows = await self.database.transact(lambda db: db.execute(sql, values).fetchall())
         return int(rows[0]["id"])
 
     async def remove(self, memories: Sequence[Memory]) -> None:

@@ -67,5 +67,6 @@ def _keep_private(scope: Scope) -> None:
 def _listing(heading: str, found: Sequence[Memory], *, success: bool = True) -> Result:
     shown, more = found[:MOST_RECALLED], len(found) - MOST_RECALLED
     lines = [heading, *(f"#{it.id} {it.text}" for it in shown)]
-    lines += [f"[{more} more. Use other keywords to find them.]"] if more > 0 else []
+    if more > 0:
+        lines.append(f"[{more} more. Use other keywords to find them.]")
     return Result("\n".join(filter(None, lines)), success, taint=max(it.taint for it in shown))

@@ -32,15 +32,8 @@ def new_adapter(
             (folder / path).write_text(text, "utf-8")
     except OSError as error:
         raise SaysoError(say("cannot_write", folder=folder, error=error.strerror)) from error
-    session.say(
-        say(
-            "written",
-            distribution=package.distribution,
-            module=package.module,
-            folder=shlex.quote(str(folder.absolute())),
-            python=shlex.quote(sys.executable),
-        )
-    )
+    quoted = {"folder": shlex.quote(str(folder.absolute())), "python": shlex.quote(sys.executable)}
+    session.say(say("written", distribution=package.distribution, module=package.module, **quoted))
 
 
 def _refuse_a_clash(package: Package) -> None:

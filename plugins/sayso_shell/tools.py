@@ -27,9 +27,9 @@ def shell_tools(timeout: float) -> list[Tool]:
 def _effects(scope: Scope, command: str, unconfined: bool) -> Effects:
     if "\0" in command:
         raise ToolError("A command cannot contain a zero byte.")
-    return (
-        Effects(Level.L2, say("why_unconfined"), command=command) if unconfined else Effects(command=command)
-    )
+    if unconfined:
+        return Effects(Level.L2, say("why_unconfined"), command=command)
+    return Effects(command=command)
 
 
 def _git_effects(scope: Scope, args: str) -> Effects:
@@ -54,9 +54,7 @@ async def _execute(context: ToolContext, command: str, timeout: float) -> Result
         assert process.stderr
         collecting = asyncio.create_task(_collect(process.stdout, output))
         try:
-            last = (
-                (await asyncio.wait_for(process.stderr.readline(), timeout)).decode(errors="replace").strip()
-            )
+            ending = await asyncio.wait_for(process.stderr.readline(), timeout)
             await asyncio.wait([collecting], timeout=0.2)
         except TimeoutError:
             ended = render(say("timed_out", seconds=f"{timeout:g}"), language)
@@ -64,11 +62,13 @@ async def _execute(context: ToolContext, command: str, timeout: float) -> Result
         finally:
             collecting.cancel()
     text = output.decode(errors="replace").rstrip()
-    if last == "0":
+    status = ending.decode(errors="replace").strip()  # the exit code, or why the sandbox did not start
+    if status == "0":
         return Result(text)
-    notes = [say("exit_code", code=last) if last.isdigit() else last or say("killed")]
-    notes += [say("was_confined")] if context.confined else []
-    return Result("\n".join(filter(None, [text, *(render(note, language) for note in notes)])), success=False)
+    lines = [text, say("exit_code", code=status) if status.isdigit() else status or say("killed")]
+    if context.confined:
+        lines.append(say("was_confined"))
+    return Result("\n".join(render(line, language) for line in lines if line), success=False)
 
 
 async def _collect(stream: asyncio.StreamReader, output: bytearray) -> None:

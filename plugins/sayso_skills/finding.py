@@ -37,7 +37,8 @@ def find(folders: Sequence[Path]) -> Found:
     for file in (it for folder in folders for it in sorted(folder.glob(f"*/{MANIFEST}"))):
         try:
             skill = parse(_read(file), file.parent)
-            if (first := skills.setdefault(skill.name, skill)).folder.resolve() != skill.folder.resolve():
+            first = skills.setdefault(skill.name, skill)
+            if first.folder.resolve() != skill.folder.resolve():
                 raise SaysoError(say("name_taken", name=skill.name, other=first.folder))
         except SaysoError as error:
             problems.append(say("left_out", file=file, problem=error.reason))

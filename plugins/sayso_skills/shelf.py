@@ -6,23 +6,9 @@ from dataclasses import replace
 from itertools import accumulate, islice
 from pathlib import Path
 
-from sayso import (
-    Effects,
-    Files,
-    Host,
-    Plugin,
-    Scope,
-    Tool,
-    ToolContext,
-    ToolError,
-    Words,
-    decode_text,
-    file_size,
-    render,
-    tool,
-)
+from sayso import Effects, Host, Plugin, Scope, TextFile, Tool, ToolContext, ToolError, Words, render, tool
 from sayso_skills import SkillSettings, say
-from sayso_skills.finding import LARGEST_FILE, MANIFEST, Found, Skill, find, further_files
+from sayso_skills.finding import MANIFEST, Found, Skill, find, further_files
 
 log = logging.getLogger(__name__)
 
@@ -47,17 +33,11 @@ class Shelf:
                 return "\n".join(f"{it.name}: {it.description}" for it in now.skills.values()) or "No skills."
             chosen = _choose(now, name)
             if path := _further_file(chosen, file):
-                return await asyncio.to_thread(_text_of, context.files, path)
-            return await asyncio.to_thread(_instructions, chosen, context.scope.folder)
+                return (await asyncio.to_thread(TextFile.read, context.files, path)).text
+            return await asyncio.to_thread(_instructions, chosen, context.scope)
 
-        self._offered = names = list((found or find(self._folders)).skills)
-        if not names:
-            return skill
-        parameters = skill.schema.parameters
-        properties = {**parameters["properties"], "name": {"type": "string", "enum": _fitting(names)}}
-        return replace(
-            skill, schema=replace(skill.schema, parameters={**parameters, "properties": properties})
-        )
+        self._offered = list((found or find(self._folders)).skills)
+        return _naming(skill, _fitting(self._offered)) if self._offered else skill
 
     async def serve(self, host: Host) -> None:
         self._host = host
@@ -82,6 +62,14 @@ class Shelf:
         return Effects(reads=(path,) if path else ())
 
 
+def _naming(skill: Tool, names: list[str]) -> Tool:
+    """The names reach the prompt as the choices for the argument `name`."""
+    parameters = skill.schema.parameters
+    properties = {**parameters["properties"], "name": {"type": "string", "enum": names}}
+    schema = replace(skill.schema, parameters={**parameters, "properties": properties})
+    return replace(skill, schema=schema)
+
+
 def _fitting(names: list[str]) -> list[str]:
     lengths = accumulate(len(name) + 1 for name in names)
     return [name for name, length in zip(names, lengths, strict=True) if length <= ROOM_FOR_NAMES]
@@ -103,23 +91,15 @@ def _further_file(skill: Skill, file: str) -> Path | None:
     return path
 
 
-def _instructions(skill: Skill, working_folder: Path) -> str:
+def _instructions(skill: Skill, scope: Scope) -> str:
     text = f"The user's instructions for {skill.name}:\n{skill.instructions or skill.description}"
     if not (names := _file_names(skill)):
         return text
-    near = skill.folder.is_relative_to(working_folder)
-    folder = skill.folder.relative_to(working_folder) if near else skill.folder
-    return f"{text}\n\n[Its files, in {folder}: {names}. Read one with skill(name, file).]"
+    return f"{text}\n\n[Its files, in {scope.show(skill.folder)}: {names}. Read one with skill(name, file).]"
 
 
 def _file_names(skill: Skill) -> str:
     names = list(islice(further_files(skill), MOST_FILES + 1))
-    return ", ".join(names[:MOST_FILES] + ["…"] * (len(names) > MOST_FILES))
-
-
-def _text_of(files: Files, path: Path) -> str:
-    with files.open(path) as file:
-        data = file.read(LARGEST_FILE + 1)
-    if len(data) > LARGEST_FILE or not (decoded := decode_text(data)):
-        raise ToolError(f"{path.name} is not a text file of at most {file_size(LARGEST_FILE)}.")
-    return decoded[0]
+    if len(names) > MOST_FILES:
+        names[-1] = "…"
+    return ", ".join(names)

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -81,12 +82,10 @@ def _find_model(name: str, *, download: bool) -> str | None:
         if not (folder / "model.bin").is_file():
             raise FileNotFoundError(f"{folder / 'model.bin'} is missing")
         return str(folder)
-    try:
+    with suppress(FileNotFoundError):
         cached = str(download_model(name, local_files_only=True))
         if Path(cached, "model.bin").is_file():  # A download may have been cut short.
             return cached
-    except FileNotFoundError:
-        pass
     return str(download_model(name)) if download else None
 
 

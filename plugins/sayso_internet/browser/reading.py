@@ -17,7 +17,7 @@ MOST_TEXT = 50_000
 MOST_FRAMES = 10
 FRAME_SECONDS = 3
 
-_SCRIPT = (files(__package__) / "outline.js").read_text("utf-8")
+_SCRIPT = f"({(files(__package__) / 'outline.js').read_text('utf-8')})"
 
 
 class _Control(BaseModel):
@@ -54,9 +54,7 @@ class Target:
         with suppress(Error, ValidationError):
             found = await self.reading.evaluate_handle("(it, index) => it.nodes[index]", self.index)
             if (node := found.as_element()) and await node.evaluate("(node) => node.isConnected"):
-                described = await node.evaluate(
-                    f"(node) => {{ const it = (\n{_SCRIPT}); return it.describe(node) }}"
-                )
+                described = await node.evaluate(f"(node) => {_SCRIPT}.describe(node)")
                 return node, _Control.model_validate(described).within(self.frame)
         return None
 
@@ -87,19 +85,18 @@ async def _read_frame(frame: Frame, room: int) -> tuple[JSHandle, _Content] | No
     """A frame that is hidden, refused or still loading is left out. The page itself has to answer."""
     if not frame.parent_frame:
         return await _run_script(frame, room)
+    if room <= 0 or frame.url.startswith("chrome-error:"):
+        return None
     with suppress(Error, ValidationError, TimeoutError):
         async with asyncio.timeout(FRAME_SECONDS):
-            shows = (
-                not frame.url.startswith("chrome-error:") and await (await frame.frame_element()).is_visible()
-            )
-            return await _run_script(frame, room) if shows and room > 0 else None
+            holder = await frame.frame_element()
+            if await holder.is_visible():
+                return await _run_script(frame, room)
     return None
 
 
 async def _run_script(frame: Frame, room: int) -> tuple[JSHandle, _Content]:
-    reading = await frame.evaluate_handle(
-        f"() => {{ const it = (\n{_SCRIPT}); return it.read({room}, {MOST_TEXT}) }}"
-    )
+    reading = await frame.evaluate_handle(f"() => {_SCRIPT}.read({room}, {MOST_TEXT})")
     return reading, _Content.model_validate(await reading.evaluate("({ parts, cut }) => ({ parts, cut })"))
 
 

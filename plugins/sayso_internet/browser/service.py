@@ -43,7 +43,7 @@ class Browser:
         if (earlier := self._tabs.get(scope.conversation)) and earlier.epoch != scope.epoch:
             self._close(scope.conversation)
         if scope.conversation not in self._tabs and len(self._tabs) >= MOST_TABS:
-            self._close(min(self._tabs, key=lambda it: (bool(self._tabs[it].waiting), self._tabs[it].used)))
+            self._close(self._least_needed())
         tab = self._tabs.setdefault(scope.conversation, _Tab(scope.address, scope.epoch, time.monotonic()))
         tab.waiting = asyncio.get_running_loop().create_future()
         self._orders.put_nowait(order)
@@ -59,7 +59,8 @@ class Browser:
 
     async def serve(self, host: Host) -> None:
         while True:
-            if (first := await self._orders.get()).action == "close":
+            first = await self._orders.get()
+            if first.action == "close":
                 continue
             with TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
                 argv = [sys.executable, "-P", "-m", "sayso_internet.browser.worker"]
@@ -115,13 +116,16 @@ class Browser:
                 elif time.monotonic() - tab.used >= idle:
                     self._close(conversation)
 
+    def _least_needed(self) -> int:
+        """The conversation whose tab has been unused for longest. One that is at work goes last."""
+        return min(self._tabs, key=lambda it: (bool(self._tabs[it].waiting), self._tabs[it].used))
+
     def _close(self, conversation: int, why: str = "It was needed for other chats.") -> None:
         if tab := self._tabs.pop(conversation, None):
             self._orders.put_nowait(Order(conversation=conversation, action="close"))
             if tab.waiting and not tab.waiting.done():
-                tab.waiting.set_exception(
-                    ToolError(f"The browser closed before it had finished. {why}".strip())
-                )
+                problem = f"The browser closed before it had finished. {why}"
+                tab.waiting.set_exception(ToolError(problem.strip()))
 
     def _abandon(self, why: str) -> None:
         """An order that has been reported as failed must not reach the next process."""

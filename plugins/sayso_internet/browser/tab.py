@@ -62,15 +62,18 @@ class Tab:
                 picture = await self._act(order)
         except ToolError as error:
             problem = str(error.reason)
-        except (Error, TimeoutError) as error:
-            problem = f"It did not work: {brief(error) if isinstance(error, Error) else 'the page hangs'}"
+        except Error as error:
+            problem = f"It did not work: {brief(error)}"
+        except TimeoutError:
+            problem = "It did not work: the page hangs"
         try:
             view = await asyncio.wait_for(self._look(), self._timeout)
         except (Error, TimeoutError, ValidationError):
             problem = f"{problem} The page could not be read, and was closed.".strip()
             for page in self._context.pages:
                 await page.close()
-        notes, self._notes[:] = tuple(self._notes), []
+        notes = tuple(self._notes)
+        self._notes.clear()
         return Report(
             conversation=order.conversation,
             view=view,
@@ -95,17 +98,20 @@ class Tab:
         elif order.shown:
             await self._use(order)
         await self._settle()
-        return await (await self._page()).screenshot() if order.action == "screenshot" else b""
+        if order.action != "screenshot":
+            return b""
+        newest = await self._page()
+        return await newest.screenshot()
 
     async def _go_back(self, page: Page) -> None:
         before = page.url
         response = await page.go_back(wait_until="domcontentloaded")
-        if page.url == "about:blank" or (not response and page.url == before):
-            if len(self._context.pages) > 1:
-                return await page.close()
+        if page.url != "about:blank" and (response or page.url != before):
+            return
+        if len(self._context.pages) <= 1:
             await page.go_forward(wait_until="domcontentloaded")
             raise ToolError("There is no page before this one.")
-        return None
+        await page.close()  # It is a window that a link opened.
 
     async def _use(self, order: Order) -> None:
         target = self._targets[order.number - 1]
@@ -115,11 +121,12 @@ class Tab:
             found = await target.now()
         if not found or found[1] != order.shown:
             raise ToolError("Nothing was done: that element has changed since it was shown. The page now:")
-        node, limit = found[0], ACTION_SECONDS * 1000
+        node, element = found
+        limit = ACTION_SECONDS * 1000
         self._clicking = True
         if order.action == "click":
             await node.click(timeout=self._timeout * 1000)
-        elif found[1].kind == "list":
+        elif element.kind == "list":
             await node.select_option(label=await _option(node, order.text), timeout=limit)
         else:
             await node.fill(order.text, timeout=limit)
@@ -132,17 +139,16 @@ class Tab:
             if order.action == "click":
                 await node.hover(timeout=ACTION_SECONDS * 1000)
         except Error:
-            raise ToolError(
-                "Nothing was done: that element is disabled, hidden or covered by another."
-            ) from None
+            problem = "Nothing was done: that element is disabled, hidden or covered by another."
+            raise ToolError(problem) from None
 
     async def _settle(self) -> None:
         """Wait until the page has stopped loading things, though not for one that never does."""
         with suppress(TimeoutError):
             async with asyncio.timeout(SETTLE_SECONDS):
-                quiet = 0.0
+                quiet, step = 0.0, QUIET_SECONDS / 4
                 while quiet < QUIET_SECONDS:
-                    await asyncio.sleep(step := QUIET_SECONDS / 4)
+                    await asyncio.sleep(step)
                     quiet = 0 if self._loading else quiet + step
 
     async def _look(self) -> View | None:
@@ -166,8 +172,11 @@ class Tab:
 
     async def _adopt(self, page: Page) -> None:
         page.on("download", lambda _: _note(self._notes, "The page offered a download, which was declined."))
-        if len(self._context.pages) > 1 and (not self._clicking or len(self._context.pages) > MOST_PAGES):
-            await (self._context.pages[0] if self._clicking else page).close()
+        pages = self._context.pages
+        if len(pages) > 1 and not self._clicking:  # Only an approved click may open a window.
+            await page.close()
+        elif len(pages) > MOST_PAGES:
+            await pages[0].close()
 
 
 async def _option(node: ElementHandle, text: str) -> str:

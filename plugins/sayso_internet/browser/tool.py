@@ -15,7 +15,8 @@ HINT = 'Next: browser(action="click" or "type", element=NUMBER, text?, enter?), 
 
 def browser_tool(service: Browser, timeout: float) -> Tool:
     def effects(scope: Scope, **arguments: Any) -> Effects:
-        order = _order(scope, view := service.view(scope), **arguments)
+        view = service.view(scope)
+        order = _order(scope, view, **arguments)
         if order.url:
             return fetching(scope, order.url)
         if view and order.shown:
@@ -35,9 +36,8 @@ def browser_tool(service: Browser, timeout: float) -> Tool:
         by element number. `enter` presses Enter after typing. A screenshot goes to the user.
         """
         scope = context.scope
-        report = await service.carry_out(
-            scope, _order(scope, service.view(scope), url, action, element, text, enter)
-        )
+        order = _order(scope, service.view(scope), url, action, element, text, enter)
+        report = await service.carry_out(scope, order)
         lines = [report.problem, *report.notes]
         if report.picture:
             await context.send_file("screenshot.png", b64decode(report.picture))
