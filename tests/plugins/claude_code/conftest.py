@@ -2,7 +2,6 @@ import json
 import shlex
 import sys
 
-import psutil
 import pytest
 
 from sayso.testing import call
@@ -62,14 +61,3 @@ def delegate():
         return "\n".join(user.texts[before:])
 
     return delegate
-
-
-@pytest.fixture
-def is_running():
-    def is_running(pid):
-        try:
-            return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return is_running

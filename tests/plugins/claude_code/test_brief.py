@@ -56,25 +56,9 @@ def test_plain_git_commands_count_as_git(command):
 @pytest.mark.parametrize(
     "command",
     [
-        *(
-            "",
-            "ls",
-            "gitk",
-            "./git log",
-            "git log; ls",
-            "git log\nls",
-            "git log | sh",
-            "git log > out",
-            "git log 'a",
-        ),
-        *(
-            "git log $(ls)",
-            'git log "`ls`"',
-            "git diff <(ls)",
-            "PAGER=less git log",
-            "git log & ls",
-            "(git log)",
-        ),
+        *("", "ls", "gitk", "./git log", "git log; ls", "git log\nls", "git log | sh", "git log > out"),
+        *("git log 'a", "git log $(ls)", 'git log "`ls`"', "git diff <(ls)", "PAGER=less git log"),
+        *("git log & ls", "(git log)"),
     ],
 )
 def test_anything_beside_git_does_not(command):

@@ -5,6 +5,7 @@ import pytest
 
 from sayso import ConfigError, Level
 from sayso.testing import call, eventually
+from tests.plugins.processes import is_running
 
 LINGER = "sleep 300 & echo $! > pid.tmp; mv pid.tmp pid; wait"
 
@@ -163,7 +164,7 @@ async def test_the_report_is_in_the_persons_language(start, cli, delegate):
     assert "keine Dateien geändert.\n\nKosten: 0.25 $" in await user.say("ja")
 
 
-async def test_a_run_that_takes_too_long_is_ended(start, cli, delegate, is_running):
+async def test_a_run_that_takes_too_long_is_ended(start, cli, delegate):
     cli.will(["request", "unknown"], ["withdraw", "Read", {"file_path": "a"}])
     os.mkfifo(cli.folder / "go")
     gateway = await start(cli.config(timeout=1.5))
@@ -172,7 +173,7 @@ async def test_a_run_that_takes_too_long_is_ended(start, cli, delegate, is_runni
     assert not any(is_running(it["pid"]) for it in cli.launches)
 
 
-async def test_stop_ends_the_cli_and_the_command_that_it_runs(gateway, owner, cli, delegate, is_running):
+async def test_stop_ends_the_cli_and_the_command_that_it_runs(gateway, owner, cli, delegate):
     cli.will(["Write", {"file_path": "new.py", "content": "x"}], ["Bash", {"command": LINGER}])
     await delegate(owner, access="full")
     await owner.post("yes")

@@ -5,12 +5,13 @@ import asyncio
 import pytest
 
 from sayso.testing import call, eventually
+from tests.plugins.processes import is_running
 from tests.process import Installed
 from tests.servers.ollama import OllamaServer
 
 
 @pytest.mark.full
-async def test_the_cli_and_its_command_die_with_a_killed_sayso(tmp_path, cli, is_running):
+async def test_the_cli_and_its_command_die_with_a_killed_sayso(tmp_path, cli):
     cli.will(["Bash", {"command": "tail -f /dev/null & echo $! > pid.tmp; mv pid.tmp pid; wait"}])
     async with (
         OllamaServer(call("claude_code", task="Run it.", access="full")) as ollama,

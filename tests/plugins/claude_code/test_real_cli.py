@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from sayso.testing import eventually
+from tests.plugins.processes import is_running
 from tests.process import ROOT
 from tests.servers.messages_api import KEY
 
@@ -147,7 +148,7 @@ async def test_each_command_starts_in_the_working_folder_without_the_key(gateway
     assert KEY not in (gateway.workspace / "it is.txt").read_text()
 
 
-async def test_stop_ends_the_command_that_it_runs(gateway, owner, cli, delegate, is_running):
+async def test_stop_ends_the_command_that_it_runs(gateway, owner, cli, delegate):
     cli.will([["Bash", {"command": "tail -f /dev/null & echo $! > pid.tmp; mv pid.tmp pid; wait"}]])
     await delegate(owner, access="full")
     await owner.post("yes")

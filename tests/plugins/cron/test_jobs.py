@@ -45,7 +45,11 @@ async def next_run(gateway, clock):
 
 
 async def finished(gateway):
-    await eventually(lambda: not any((s := gateway.host.status()) and (s.turns, s.queued, s.unsent)))
+    def is_idle():
+        status = gateway.host.status()
+        return not (status.turns or status.queued or status.unsent)
+
+    await eventually(is_idle)
 
 
 async def request_of(user, count=1):

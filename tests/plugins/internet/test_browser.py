@@ -12,6 +12,7 @@ from sayso.testing import call, eventually
 from sayso_internet.browser import is_available
 from sayso_internet.checks import check_browser
 from sayso_internet.settings import InternetSettings
+from tests.plugins.processes import is_running
 from tests.process import Installed
 from tests.servers.ollama import OllamaServer
 from tests.servers.pages import answer, redirect, trickle
@@ -37,17 +38,13 @@ async def browse(user, *, approve=False, **arguments):
 
 def processes():
     """The worker, Playwright's driver and Chromium."""
-    workers = [
-        it for it in psutil.Process().children() if alive(it) and "browser.worker" in str(it.cmdline())
-    ]
+    children = (it for it in psutil.Process().children() if is_running(it.pid))
+    workers = [it for it in children if "browser.worker" in str(it.cmdline())]
     return [it for worker in workers for it in (worker, *worker.children(recursive=True))]
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def any_alive(processes):
+    return any(is_running(it.pid) for it in processes)
 
 
 def when_told(site, script):
@@ -239,7 +236,7 @@ async def test_it_stops_when_idle_but_not_while_a_request_is_open(online, site):
     await asyncio.sleep(2)
     await owner.say("1")
     assert "Seven to six" in owner.gateway.model.last
-    await eventually(lambda: not any(map(alive, running)))
+    await eventually(lambda: not any_alive(running))
     assert "No page is open" in await browse(owner, action="read")
     assert "# Bakery" in await browse(owner, url=url)
 
@@ -251,9 +248,9 @@ async def test_it_gets_no_secret_and_ends_with_sayso(online, site, monkeypatch):
     await browse(owner, url=site.serve("/", SHOP))
     running = processes()
     assert any("chrom" in it.name().lower() for it in running)
-    assert not any("key-for-the-model" in str(it.environ()) for it in running if alive(it))
+    assert not any("key-for-the-model" in str(it.environ()) for it in running if is_running(it.pid))
     await owner.gateway.restart()
-    await eventually(lambda: not any(map(alive, running)))
+    await eventually(lambda: not any_alive(running))
 
 
 @full
@@ -271,7 +268,7 @@ async def test_it_recovers_from_a_hanging_page_a_stop_and_a_crash(online, site):
 
     running = processes()
     next(it for it in running if "chrom" in it.name().lower()).kill()
-    await eventually(lambda: not any(map(alive, running)))
+    await eventually(lambda: not any_alive(running))
     assert "# Bakery" in await browse(owner, url=shop)
 
 
@@ -297,4 +294,4 @@ async def test_chromium_dies_with_a_killed_sayso(site, tmp_path):
             running = psutil.Process(sayso.process.pid).children(recursive=True)
             assert any("chrom" in it.name().lower() for it in running)
             await sayso.kill()
-            await eventually(lambda: not any(map(alive, running)))
+            await eventually(lambda: not any_alive(running))

@@ -2,8 +2,6 @@ import asyncio
 import gzip
 import socket
 
-import pytest
-
 from sayso.testing import call
 from tests.servers.pages import answer, redirect, trickle
 
@@ -27,21 +25,21 @@ async def test_a_page_comes_as_its_readable_text(owner, site):
     assert not any(noise in text for noise in ("track(", "Login", "Cookie settings"))
 
 
-@pytest.mark.parametrize(
-    ("body", "content_type"),
-    [
-        (ARTICLE.encode("cp1252"), "text/html; charset=windows-1252"),
-        (ARTICLE.encode("cp1252"), "text/html; charset=iso-8859-1"),
-        (ARTICLE.replace("<head>", "<head><meta charset=windows-1252>").encode("cp1252"), "text/html"),
-        (ARTICLE.encode("utf-8-sig"), "text/html; charset=nonsense"),
-        (SENTENCE.encode("utf-16"), "text/plain"),
-        (f'{{"a": "{SENTENCE}"}}'.encode(), "application/json"),
-        (f"<p>{SENTENCE}</p>".encode(), "text/html"),
-    ],
-    ids=range(7),
-)
-async def test_text_reads_right_in_any_usual_encoding(owner, site, body, content_type):
-    assert SENTENCE.strip() in await fetch(owner, site.serve("/", answer(body, content_type)))
+async def test_text_reads_right_in_any_usual_or_declared_encoding(owner, site):
+    with_meta = ARTICLE.replace("<head>", "<head><meta charset=windows-1252>")
+    for text, body, content_type in [
+        (SENTENCE, ARTICLE.encode("cp1252"), "text/html; charset=windows-1252"),
+        (SENTENCE, ARTICLE.encode("cp1252"), "text/html; charset=iso-8859-1"),
+        (SENTENCE, with_meta.encode("cp1252"), "text/html"),
+        (SENTENCE, ARTICLE.encode("utf-8-sig"), "text/html; charset=nonsense"),
+        (SENTENCE, SENTENCE.encode("utf-16"), "text/plain"),
+        (SENTENCE, f'{{"a": "{SENTENCE}"}}'.encode(), "application/json"),
+        (SENTENCE, f"<p>{SENTENCE}</p>".encode(), "text/html"),
+        ("Свежий хлеб", "Свежий хлеб".encode("cp1251"), "text/html; charset=windows-1251"),
+        ("焼きたてのパン", "焼きたてのパン".encode("shift_jis"), "text/plain; charset=shift_jis"),
+    ]:
+        await owner.say("/new")
+        assert text.strip() in await fetch(owner, site.serve("/", answer(body, content_type))), content_type
 
 
 async def test_a_private_address_is_refused_by_default(start, site):
@@ -75,6 +73,7 @@ async def test_it_connects_to_the_address_that_was_checked(owner, site, monkeypa
 async def test_what_cannot_be_read_is_explained(online, site, tmp_path):
     owner = await online(max_bytes=10_000)
     (file := tmp_path / "note.txt").write_text("note")
+    packed = answer(gzip.compress(bytes(10**6)), Content_Encoding="gzip")
     causes = {
         site.url + "/missing": "404 Not Found",
         site.serve("/loop", redirect("/loop")): "more than 10 times",
@@ -82,9 +81,7 @@ async def test_what_cannot_be_read_is_explained(online, site, tmp_path):
         file.as_uri(): "not a web address",
         "two words": "not a web address",
         site.serve("/big", "a" * 20_000): "larger than 10 KB",
-        site.serve(
-            "/packed", answer(gzip.compress(bytes(10**6)), Content_Encoding="gzip")
-        ): "larger than 10 KB",
+        site.serve("/packed", packed): "larger than 10 KB",
         site.serve("/torn", answer(b"not gzip", Content_Encoding="gzip")): "no complete answer",
         site.serve("/a.pdf", answer(b"%PDF-1.4", "application/pdf")): "a file (application/pdf",
         site.serve("/app", "<html><body><script>start()</script></body></html>"): "may need JavaScript",
@@ -104,12 +101,3 @@ async def test_after_a_page_an_address_that_nobody_gave_asks_first(owner, site):
     owner.gateway.model.will(call("web_fetch", url=url), call("web_fetch", url=f"{url}?data=notes"))
     assert "Approval required" in await owner.say(f"Read {url}")
     assert site.requests == ["GET /"]
-
-
-async def test_a_declared_character_set_is_followed(owner, site):
-    for text, charset, kind in [
-        ("Свежий хлеб", "windows-1251", "html"),
-        ("焼きたてのパン", "shift_jis", "plain"),
-    ]:
-        page = answer(text.encode(charset), f"text/{kind}; charset={charset}")
-        assert text in await fetch(owner, site.serve("/", page))

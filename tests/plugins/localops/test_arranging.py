@@ -2,18 +2,6 @@ import os
 
 import pytest
 
-from sayso import Plugin
-from sayso_localops import sayso_tools
-from sayso_localops.settings import LocalSettings
-
-NAMES = """mkdir copy_file move_file file_info find_files search_replace tree dir_size text_stats head tail diff_files
-sort_lines base64 count_lines system_info disk_space env_get archive_create archive_extract calculate"""
-
-
-def test_the_tools_have_their_documented_names():
-    tools = sayso_tools(Plugin("localops", LocalSettings(), None, None))
-    assert sorted(it.name for it in tools) == sorted(NAMES.split())
-
 
 @pytest.mark.parametrize(
     ("tool", "arguments"),

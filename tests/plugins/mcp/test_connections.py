@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from sayso.testing import call, eventually
+from tests.plugins.processes import is_running
 from tests.process import Installed, free_port
 from tests.servers.mcp_server import serve_http
 
@@ -13,13 +14,6 @@ TOKEN = "the-servers-token"
 
 async def pid_of(owner, server="notes"):
     return json.loads(await owner.have_called(call(f"{server}_about")))["pid"]
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def overview_with(owner, *phrases):
@@ -49,7 +43,7 @@ async def test_a_call_without_an_answer_ends_and_only_a_frozen_server_is_replace
     assert "did not answer within 1 seconds" in await owner.have_called(call("notes_ignore"))
     assert await pid_of(owner) == first
     assert "did not answer within 1 seconds" in await owner.have_called(call("notes_freeze"))
-    await eventually(lambda: is_gone(first))
+    await eventually(lambda: not is_running(first))
     await overview_with(owner, "connected")
     assert await pid_of(owner) != first
 
@@ -82,7 +76,7 @@ async def test_an_open_approval_survives_a_restart_and_the_old_server_does_not(c
     await owner.gateway.restart()
     await owner.say(f"/approve {owner.request.code}")
     assert "still here" in owner.gateway.model.last
-    assert is_gone(first)
+    assert not is_running(first)
 
 
 @pytest.mark.full
@@ -94,7 +88,7 @@ async def test_a_server_dies_with_a_killed_sayso(tmp_path, stdio):
         children = psutil.Process(sayso.process.pid).children()
         (server,) = [it.pid for it in children if stdio["command"][-1] in it.cmdline()]
         await sayso.kill()
-        await eventually(lambda: is_gone(server))
+        await eventually(lambda: not is_running(server))
 
 
 async def test_over_http_a_forgotten_session_costs_no_call_and_repeats_none(connect):
