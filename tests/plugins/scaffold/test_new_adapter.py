@@ -24,7 +24,9 @@ def test_the_package_works_and_is_tidy_as_generated(new_adapter, tmp_path):
     """tests/examples installs one, and runs the whole suite on it."""
     assert new_adapter("rocket-chat").exit_code == 0
     folder = tmp_path / "sayso-rocket-chat"
-    tested = python("-m", "pytest", "-q", "-k", "approving or failure or redelivered or stranger", cwd=folder)
+    sample = "approving or failure or redelivered or stranger"
+    # Without --basetemp, this pytest would stop to delete the temporary folders of earlier runs.
+    tested = python("-m", "pytest", "-q", "-k", sample, f"--basetemp={tmp_path / 'inner'}", cwd=folder)
     assert tested.returncode == 0, tested.stdout
     assert "4 passed" in tested.stdout
     for check in ["check"], ["format", "--check"]:
