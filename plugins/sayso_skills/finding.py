@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayso import SaysoError, Words, decode_text, file_size
+from sayso import SaysoError, Words, decode_text, file_size, unix_lines
 from sayso_skills import say
 
 MANIFEST = "SKILL.md"
@@ -37,7 +37,8 @@ def find(folders: Sequence[Path]) -> Found:
     for file in (it for folder in folders for it in sorted(folder.glob(f"*/{MANIFEST}"))):
         try:
             skill = parse(_read(file), file.parent)
-            if (first := skills.setdefault(skill.name, skill)).folder.resolve() != skill.folder.resolve():
+            first = skills.setdefault(skill.name, skill)
+            if first.folder.resolve() != skill.folder.resolve():
                 raise SaysoError(say("name_taken", name=skill.name, other=first.folder))
         except SaysoError as error:
             problems.append(say("left_out", file=file, problem=error.reason))
@@ -50,11 +51,11 @@ def parse(text: str, folder: Path) -> Skill:
     """Only the name and the description count. `allowed-tools` is ignored: a skill grants no permission."""
     import yaml
 
-    if not (parts := _FRONT_MATTER.match(text.replace("\r\n", "\n"))):
+    if not (parts := _FRONT_MATTER.match(unix_lines(text))):
         raise SaysoError(say("no_front_matter"))
     try:
         fields = yaml.load(parts[1], yaml.BaseLoader)  # Every value stays text, also `name: no`.
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise SaysoError(say("bad_yaml", problem=getattr(error, "problem", error))) from None
     if not isinstance(fields, dict) or not (description := _line(fields.get("description"))):
         raise SaysoError(say("no_description"))

@@ -30,40 +30,15 @@ def runs(when, now=NOW, count=3, form="%Y-%m-%d %H:%M"):
 
 ONCE = {
     "2030-05-15 19:30": [
-        *(
-            "19:30",
-            "at 19:30",
-            "7:30 PM",
-            "7:30pm",
-            "7.30 p.m.",
-            "um 19.30 Uhr",
-            "19:30:00",
-            "today at 19:30",
-        ),
-        *(
-            "tonight at 7:30",
-            "heute Abend um 7:30",
-            "2030-05-15 19:30",
-            "2030-05-15T19:30:00",
-            "Wednesday 19:30",
-        ),
-        *(
-            "2030-05-15T17:30:00Z",
-            "2030-05-15T19:30+02:00",
-            "19:30 Europe/Berlin",
-            "19:30 CEST",
-            "once at 19:30",
-            "Mittwochabend 7:30",
-            "Wed 2030-05-15 19:30",
-        ),
+        *("19:30", "at 19:30", "7:30 PM", "7:30pm", "7.30 p.m.", "um 19.30 Uhr", "19:30:00"),
+        *("today at 19:30", "tonight at 7:30", "heute Abend um 7:30", "once at 19:30"),
+        *("Wednesday 19:30", "Mittwochabend 7:30", "Wed 2030-05-15 19:30"),
+        *("2030-05-15 19:30", "2030-05-15T19:30:00", "2030-05-15T17:30:00Z", "2030-05-15T19:30+02:00"),
+        *("19:30 Europe/Berlin", "19:30 CEST"),
     ],
     "2030-05-15 14:30": [
-        "in 20 minutes",
-        "20 min",
-        "+20m",
-        "in 20 Minuten",
-        "20 minutes from now",
-        "in 1200s",
+        *("in 20 minutes", "20 min", "+20m"),
+        *("in 20 Minuten", "20 minutes from now", "in 1200s"),
     ],
     "2030-05-15 14:40": ["in half an hour", "in einer halben Stunde"],
     "2030-05-15 15:10": ["in an hour", "in einer Stunde", "in 1h"],
@@ -82,13 +57,8 @@ ONCE = {
     "2030-05-17 14:10": ["in 2 days", "in zwei Tagen"],
     "2030-05-17 18:00": [
         *("Friday 18:00", "on Friday at 6pm", "um 18 am Freitag", "übermorgen 18 Uhr", "in 2 days at 18:00"),
-        *(
-            "17.05.2030 18:00",
-            "am 17.5. um 18 Uhr",
-            "May 17th, 2030 at 6 pm",
-            "17. Mai 18:00",
-            "18:00 May 17",
-        ),
+        *("17.05.2030 18:00", "am 17.5. um 18 Uhr", "May 17th, 2030 at 6 pm"),
+        *("17. Mai 18:00", "18:00 May 17"),
     ],
     "2030-05-22 19:30": ["next Wednesday 19:30", "nächsten Mittwoch um 19:30"],
     "2030-06-01 09:00": ["on the 1st", "June 1"],
@@ -129,6 +99,7 @@ REPEATING = [
     ("Every day", "05-16 14:10", ["every 24 hours", "daily"]),
     ("Every 15 minutes", "05-15 14:15", ["*/15 * * * *"]),
     ("Every hour", "05-15 15:10", ["hourly", "every hour", "jede Stunde", "10 * * * *"]),
+    ("Every 2 hours", "05-15 15:00", ["0 1-23/2 * * *"]),
     ("Every 2 weeks", "05-17 10:00", ["every 2 weeks on Friday at 10", "every other week on Friday 10:00"]),
     ("On day 1 of every month at 09:00", "06-01 09:00", ["every month on the 1st", "monatlich am 1. um 9"]),
     ("Every year on 17 May at 08:00", "05-17 08:00", ["every year on 17 May at 8", "0 8 17 5 *"]),
@@ -177,6 +148,11 @@ def test_a_rhythm_is_understood_and_said_back_in_plain_words(plainly, first, phr
 def test_what_is_unclear_is_corrected_not_guessed(when, cause):
     with pytest.raises(ToolError, match=cause):
         understand(when, NOW, BERLIN)
+
+
+def test_a_time_around_midday_stays_around_midday():
+    assert runs("morgen mittags um 11:30") == ["2030-05-16 11:30"]
+    assert runs("morgen mittags um 1") == ["2030-05-16 13:00"]
 
 
 def test_half_past_seven_in_bangkok_is_half_past_twelve_utc():
