@@ -16,4 +16,4 @@ def sayso_tools() -> list[Tool]:
     from sayso_files.reading import list_dir, read_file
     from sayso_files.searching import search
 
-    return [read_file, list_dir, search, write_file, delete_file, append_file, send_file]
+    return [read_file, list_dir, search, append_file, write_file, delete_file, send_file]

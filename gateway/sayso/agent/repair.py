@@ -59,9 +59,11 @@ def _repair_arguments(given: Mapping[str, Any], schema: Mapping[str, Any]) -> di
             it for it in free if _fold(it) == _fold(name) or any({it, name} <= same for same in _SAME_THING)
         ]
         proper = meant[0] if name not in properties and len(meant) == 1 else name
-        if value is not None or proper in schema.get("required", ()):
-            described = properties.get(proper)
-            repaired[proper] = _as_type(value, described.get("type") if isinstance(described, dict) else None)
+        described = properties.get(proper)
+        kind = described.get("type") if isinstance(described, dict) else None
+        left_blank = value is None or (value == "" and str(kind) in _TYPES)
+        if not left_blank or proper in schema.get("required", ()):
+            repaired[proper] = _as_type(value, kind)
     in_order = [*properties, *repaired]
     return {name: repaired[name] for name in in_order if name in repaired}
 
