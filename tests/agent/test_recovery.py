@@ -60,6 +60,10 @@ def test_values_get_the_types_that_the_tool_wants():
     )
 
 
+def test_an_optional_value_that_is_left_blank_is_left_out():
+    assert recover(Answer("", (call("head", path="", lines=""),)), TOOLS).calls == (call("head", path=""),)
+
+
 @given(
     st.lists(
         st.sampled_from(
