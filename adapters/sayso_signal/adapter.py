@@ -110,9 +110,13 @@ async def _message(part: Part) -> SendMessage:
 
 def _data_uri(file: File) -> str:
     """The service splits this at semicolons and uses the name as a path."""
-    if file.path and file.path.stat().st_size > LARGEST_FILE:
-        raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_FILE)))
-    if not (data := file.read()):
+    try:
+        if file.path and file.path.stat().st_size > LARGEST_FILE:
+            raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_FILE)))
+        data = file.read()
+    except OSError as error:
+        raise Undeliverable(say("file_unreadable", name=file.name, reason=error.strerror)) from None
+    if not data:
         raise Undeliverable(say("file_empty", name=file.name))
     content_type = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
     name = re.sub(r"[;,/\\\x00-\x1f]", "_", file.name)

@@ -126,13 +126,18 @@ class History:
         data, name = file.read(), secrets.token_hex(16)
         self.folder.mkdir(exist_ok=True)
         (self.folder / name).write_bytes(data)
-        kind = filetype.guess_mime(data[:8192]) if data else ""
-        picture = kind if kind in SHOWN_PICTURES else ""
+        picture = _picture_type(data[:8192])
         return Offer(id=name, name=file.name, size=len(data), size_text=file_size(len(data)), picture=picture)
 
     def _remove_files(self, names: Iterable[str]) -> None:
         for name in filter(None, names):
             (self.folder / name).unlink(missing_ok=True)
+
+
+def _picture_type(head: bytes) -> str:
+    """Text can start with `GIF` too, but only a picture's header has a null byte."""
+    kind: str = filetype.guess_mime(head) if b"\0" in head else ""
+    return kind if kind in SHOWN_PICTURES else ""
 
 
 def _stored(row: sqlite3.Row) -> Stored:

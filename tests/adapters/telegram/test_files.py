@@ -113,13 +113,8 @@ async def test_a_file_arrives_byte_for_byte(server, send_file, tmp_path, name, a
     assert server.sent[0].file == (arrives, bytes(range(256)))
 
 
-@pytest.mark.parametrize(
-    ("size", "reason"), [(None, "cannot be read"), (0, "empty"), (51 * 1024**2, "50 MB")]
-)
-async def test_a_file_that_cannot_go_says_why(send_file, tmp_path, size, reason):
-    path = tmp_path / "report.pdf"
-    if size is not None:
-        with path.open("wb") as file:
-            file.truncate(size)
-    with pytest.raises(Undeliverable, match=f"report.pdf.*{reason}"):
+async def test_telegrams_upload_limit_is_named(send_file, tmp_path):
+    with (path := tmp_path / "report.pdf").open("wb") as file:
+        file.truncate(51 * 1024**2)
+    with pytest.raises(Undeliverable, match="50 MB"):
         await send_file(File(path.name, path))

@@ -155,8 +155,9 @@ async def test_malformed_requests_are_told_what_is_wrong(site, visitor):
         ("drawing.png", b"<svg xmlns='http://www.w3.org/2000/svg'/>", "application/octet-stream"),
         ('a "page"\r\n.html', b"<p>hello</p>", "application/octet-stream"),
         ("empty", b"", "application/octet-stream"),
+        ("notes.txt", b"GIFT IDEAS", "application/octet-stream"),
     ],
-    ids=["picture", "svg", "html", "empty"],
+    ids=["picture", "svg", "html", "empty", "text that starts like a picture"],
 )
 async def test_a_sent_file_is_a_download_and_never_a_page(
     gateway, visitor, tmp_path, name, data, content_type

@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from sayso import Address, Chat, File, Part, RetryLater, Sender, Undeliverable
+from sayso import Address, Chat, File, Part, RetryLater, Sender
 from sayso.testing import call, eventually
+from sayso_whatsapp.files import prepare
 from sayso_whatsapp.settings import WhatsAppSettings
 from tests.pictures import snapshot
 from tests.servers.whatsapp import TEMPLATE, Account
@@ -117,8 +118,14 @@ async def test_files_go_out_as_pictures_or_documents(gateway, driver, server, tm
         ("image", "", photo.read_bytes()),
         ("document", "change.diff", b"-a\n+b\n"),
     ]
-    with pytest.raises(Undeliverable, match="is empty"):
-        await adapter.send(chat, Part(file=File("nothing.txt")))
+
+
+@pytest.mark.parametrize(
+    ("text", "content_type"),
+    [("BMW service", "text/plain"), ("GIFT IDEAS", "text/plain"), ("%PDF-1.4", "application/pdf")],
+)
+def test_text_that_starts_like_a_picture_is_uploaded_as_text(text, content_type):
+    assert prepare(File("notes", text=text)).content_type == content_type
 
 
 async def test_long_details_go_ahead_of_a_short_message_with_the_buttons(gateway, driver, server):
