@@ -13,7 +13,8 @@ from cachetools import LRUCache
 from sayso import Attachment, Chat, Chores, Inbox, Part, Request, RetryLater, SendError, Sink, Undeliverable
 from sayso_telegram import approval, markup
 from sayso_telegram.activity import Activity
-from sayso_telegram.client import TRANSFER_TIMEOUT, Client, Moved, Rejected
+from sayso_telegram.client import TRANSFER_TIMEOUT, Client
+from sayso_telegram.failures import Moved, Rejected
 from sayso_telegram.ids import MOST_REMEMBERED, message_id, number_in
 from sayso_telegram.messages import edited_message, file_message, text_message
 from sayso_telegram.settings import TelegramSettings, say

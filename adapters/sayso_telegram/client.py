@@ -1,4 +1,4 @@
-"""The connection to the Bot API. aiogram's errors end here, and become the core's three kinds."""
+"""The connection to the Bot API. Every failure leaves as one of the core's errors."""
 
 import asyncio
 import logging
@@ -16,7 +16,8 @@ from aiogram.types import Update
 from aiohttp import ClientError, ClientResponseError
 from pydantic import ValidationError
 
-from sayso import NeedsOperator, RetryLater, SendError, Sink, Undeliverable, Unreadable
+from sayso import RetryLater, SendError, Sink, Unreadable
+from sayso_telegram.failures import Rejected, failure
 from sayso_telegram.settings import say
 
 log = logging.getLogger(__name__)
@@ -34,22 +35,6 @@ UPDATES = [
     "message_reaction",
     "stopped_message_generation",
 ]
-
-
-class Rejected(Undeliverable):
-    """Telegram found fault with the request itself."""
-
-    def __init__(self, description: str) -> None:
-        super().__init__(say("refused", reason=description))
-        self.description = description
-
-
-class Moved(Undeliverable):
-    """The group has become a supergroup."""
-
-    def __init__(self, new_id: int) -> None:
-        super().__init__(say("moved"))
-        self.new_id = str(new_id)
 
 
 class Client:
@@ -76,7 +61,7 @@ class Client:
             try:
                 return await self._bot(method, timeout)
             except errors.AiogramError as error:
-                raise self._translated(error) from None
+                raise failure(error, self._bot.token) from None
 
     async def poll(self, offset: int | None, wait: int) -> list[Update]:
         """The next updates. Asking for `offset` confirms all before it."""
@@ -88,7 +73,7 @@ class Client:
         except errors.AiogramError as error:
             if isinstance(error, errors.ClientDecodeError) and (batch := _raw_updates(error.data)):
                 return [_salvaged(raw) for raw in batch]
-            raise self._translated(error) from None
+            raise failure(error, self._bot.token) from None
 
     async def download(self, file_id: str, into: Sink) -> None:
         """Raises `Unreadable`."""
@@ -114,28 +99,6 @@ class Client:
                 raise
             await asyncio.sleep(error.delay or 0.5)
             return await self._locate(file_id, attempts - 1)
-
-    def _translated(self, error: errors.AiogramError) -> SendError:
-        if not isinstance(error, errors.TelegramAPIError):  # Its text holds the whole response.
-            return RetryLater(say("garbled"))
-        reason = str(error.message).replace(self._bot.token, "…")
-        match error:
-            case errors.TelegramRetryAfter():
-                return RetryLater(say("rate_limited"), delay=error.retry_after)
-            case errors.TelegramMigrateToChat():
-                return Moved(error.migrate_to_chat_id)
-            case errors.TelegramUnauthorizedError():
-                return NeedsOperator(say("bad_token"))
-            case errors.TelegramNotFound():
-                return NeedsOperator(say("not_found"))
-            case errors.TelegramConflictError():
-                return NeedsOperator(say("webhook_set" if "webhook" in reason.lower() else "second_poller"))
-            case errors.TelegramBadRequest():
-                return Rejected(reason)
-            case errors.TelegramForbiddenError() | errors.TelegramEntityTooLarge():
-                return Undeliverable(say("refused", reason=reason))
-            case _:
-                return RetryLater(say("unreachable", reason=reason))
 
 
 class _Session(AiohttpSession):

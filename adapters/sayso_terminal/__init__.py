@@ -25,7 +25,7 @@ def sayso_services(plugin: Plugin[TerminalSettings]) -> list[Service]:
 
 @hookimpl
 def sayso_cli(cli: Cli) -> None:
-    from sayso_terminal import commands
+    from sayso_terminal.cli import chat, run_plan
 
-    cli.command("chat")(commands.chat)
-    cli.command("plan run")(commands.run_plan)
+    cli.command("chat")(chat)
+    cli.command("plan run")(run_plan)

@@ -1,7 +1,7 @@
 """The web page: a chat, and a view of requests, health, missions and the audit log."""
 
 from sayso import Adapter, Cli, Manifest, Plugin, Service, hookimpl
-from sayso_web.checks import check, setup
+from sayso_web.onboarding import check, setup
 from sayso_web.schema import MIGRATIONS
 from sayso_web.settings import SECTION, WebSettings, say
 

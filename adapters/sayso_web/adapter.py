@@ -9,8 +9,8 @@ from aiohttp import web
 from sayso import Attachment, Chat, Host, Inbox, Part, Plugin, Request, RetryLater, Sink, Undeliverable
 from sayso_web import approval, markup
 from sayso_web.access import Access
-from sayso_web.checks import cannot_listen
 from sayso_web.history import Entry
+from sayso_web.port import cannot_listen
 from sayso_web.room import PLATFORM, Room
 from sayso_web.server import Server
 from sayso_web.settings import WebSettings, say

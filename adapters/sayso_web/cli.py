@@ -6,7 +6,7 @@ import typer
 
 from sayso import ConfigError, Session
 from sayso_web.access import LINK_LIFETIME, Access
-from sayso_web.checks import is_served
+from sayso_web.port import is_served
 from sayso_web.settings import DEFAULT_LISTEN, SECTION, WebSettings, say
 
 

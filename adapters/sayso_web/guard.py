@@ -3,7 +3,7 @@
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from sayso_web.checks import SERVER
+from sayso_web.port import SERVER
 from sayso_web.settings import WebSettings, as_ip, is_loopback
 
 _POLICY = (

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from sayso import Plugin
 from sayso.testing import eventually
-from sayso_web.checks import check, setup
+from sayso_web.onboarding import check, setup
 from sayso_web.settings import WebSettings
 from tests.adapters.web.visitor import Visitor
 from tests.interview import Interview
