@@ -68,14 +68,15 @@ class SignalAdapter:
         try:
             return await self._send(chat, await _message(part))
         except Unexplained as error:
-            refusals += await self._service.reaches(chat.id)
+            if await self._service.reaches(chat.id):
+                refusals += 1
             if refusals >= MOST_UNEXPLAINED:
                 raise Undeliverable(error.reason) from None
             self._unexplained[part.id] = refusals
             raise
 
     async def typing(self, chat: Chat, message_id: str) -> None:
-        if not self._account.is_named(chat.id, None):
+        if not self._account.has_id(chat.id):
             await self._service.show_typing(chat.id)
 
     async def download(self, file: Attachment, into: Sink) -> None:
@@ -83,10 +84,11 @@ class SignalAdapter:
         self._chores.start(self._delete_later(file), "Deleting an attachment")
 
     async def _send(self, chat: Chat, message: SendMessage) -> str:
-        if not self._account.is_named(chat.id, None):
+        if not self._account.has_id(chat.id):
             return await self._service.send(chat.id, message)
         async with self._receiver.writing_to_self:
-            self._receiver.written_to_self.append(sent_id := await self._service.send(chat.id, message))
+            sent_id = await self._service.send(chat.id, message)
+            self._receiver.written_to_self.append(sent_id)
         return sent_id
 
     async def _delete_later(self, file: Attachment) -> None:

@@ -26,9 +26,14 @@ class Account:
     uuid: str = ""
 
     def is_named(self, uuid: str | None, number: str | None) -> bool:
+        """Where a frame gives both, the account learns its UUID."""
         if number == self.number and uuid:
             self.uuid = uuid
-        return number == self.number or uuid == (self.uuid or self.number)
+        return number == self.number or self.has_id(uuid)
+
+    def has_id(self, sender_or_chat: str | None) -> bool:
+        """The chat that has the account's own id is Note to Self."""
+        return sender_or_chat == (self.uuid or self.number)
 
 
 def read(message: object, envelope: Mapping[str, Any], account: Account) -> Incoming | None:
@@ -50,10 +55,8 @@ def read(message: object, envelope: Mapping[str, Any], account: Account) -> Inco
     incoming = Incoming(f"{sender.id}:{timestamp}", chat, sender, sent_at=timestamp / 1000)
     if isinstance(message, signalbot.Reaction):
         author = _author(message.target_author_uuid, message.target_author_number, incoming, account)
-        target = message_id(author, message.timestamp)
-        return (
-            None if message.is_remove else replace(incoming, reaction=Reaction(message.emoji or "", target))
-        )
+        reaction = Reaction(message.emoji or "", message_id(author, message.timestamp))
+        return None if message.is_remove else replace(incoming, reaction=reaction)
     incoming = _filled(incoming, message, account)
     content = envelope.get("dataMessage") or _synced(envelope)
     said = incoming.text or incoming.attachments or incoming.mentioned or any(map(content.get, _UNREADABLE))
@@ -74,16 +77,14 @@ def _is_for_sayso(envelope: Mapping[str, Any], account: Account) -> bool:
     own = account.is_named(envelope.get("sourceUuid"), envelope.get("sourceNumber"))
     if not (sent := _synced(envelope)):
         return not own and not account.only_note_to_self
-    in_group = sent.get("groupInfo") or ((sent.get("editMessage") or {}).get("dataMessage") or {}).get(
-        "groupInfo"
-    )
-    return (
-        own and not in_group and account.is_named(sent.get("destinationUuid"), sent.get("destinationNumber"))
-    )
+    edited = (sent.get("editMessage") or {}).get("dataMessage") or {}
+    if not own or sent.get("groupInfo") or edited.get("groupInfo"):
+        return False
+    return account.is_named(sent.get("destinationUuid"), sent.get("destinationNumber"))
 
 
 def _filled(incoming: Incoming, message: signalbot.DataMessage, account: Account) -> Incoming:
-    author = "" if account.is_named(incoming.sender.id, None) else incoming.sender.id
+    author = "" if account.has_id(incoming.sender.id) else incoming.sender.id
     files = [it for it in message.attachments or [] if it.local_filename]
     mentions = message.mentions or []
     edits = message.target_sent_timestamp if isinstance(message, signalbot.EditMessage) else None

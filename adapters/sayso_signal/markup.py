@@ -33,9 +33,7 @@ def from_markdown(markdown: str) -> Rendered:
     """Where an escape could be misread, the styles are given up so that the text stays whole."""
     runs = list(_runs(spans(markdown)))
     plain = "".join(text for _, text in runs)
-    pieces = [
-        piece for marker, text in runs for piece in (marker, _MARKER.sub(r"\\\g<0>", text), marker) if piece
-    ]
+    pieces = [piece for marker, text in runs for piece in (marker, _escaped(text), marker) if piece]
     if not any(marker for marker, _ in runs) or _BACKSLASH_AND_MARKER.search(plain) or _run_together(pieces):
         return Rendered(plain if plain.strip() else markdown)
     return Rendered("".join(pieces), styled=True)
@@ -43,12 +41,18 @@ def from_markdown(markdown: str) -> Rendered:
 
 def _runs(styled: Sequence[Span]) -> Iterator[tuple[str, str]]:
     """Text with the one marker that matters most, and with its outer spaces unmarked."""
-    for marker, run in groupby(
-        styled, lambda span: next((_MARKERS[it] for it in _MARKERS if it in span.styles), "")
-    ):
+    for marker, run in groupby(styled, _marker_of):
         text = "".join(span.text for span in run)
         head, words, tail = text.partition(text.strip() or text)
         yield from [("", head), (marker if words.strip() else "", words), ("", tail)]
+
+
+def _marker_of(span: Span) -> str:
+    return next((marker for style, marker in _MARKERS.items() if style in span.styles), "")
+
+
+def _escaped(text: str) -> str:
+    return _MARKER.sub(r"\\\g<0>", text)
 
 
 def _run_together(pieces: Sequence[str]) -> bool:

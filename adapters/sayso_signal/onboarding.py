@@ -43,9 +43,7 @@ async def setup(interview: Interview) -> None:
         "personal", say("ask_personal"), default="no" if known else "yes", check=check_personal
     )
     settings = SignalSettings.model_validate({"number": number, "personal": personal})
-    interview.tell(
-        say("use_note_to_self") if settings.personal else say("use_number", number=settings.number)
-    )
+    interview.tell(say("use_note_to_self" if settings.personal else "use_number", number=settings.number))
 
 
 async def _link(interview: Interview, service: Service, number: str) -> None:
@@ -72,10 +70,8 @@ async def check(settings: SignalSettings) -> list[Finding]:
     except SendError as error:
         return [Finding("error", error.reason, say("fix_service"))]
     if settings.number not in accounts:
-        return [
-            *findings,
-            Finding("error", say("unknown_account", number=settings.number), say("fix_account")),
-        ]
+        findings.append(Finding("error", say("unknown_account", number=settings.number), say("fix_account")))
+        return findings
     findings.append(Finding("ok", say("account_works", number=settings.number)))
     if settings.personal is None and settings.number in settings.allow and not settings.only_note_to_self:
         findings.append(Finding("warning", say("answers_as_you"), say("fix_answers_as_you")))

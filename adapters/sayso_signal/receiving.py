@@ -87,7 +87,7 @@ class Receiver:
             return None
         if not message or raw["account"] not in (self._account.number, self._account.uuid):
             return None
-        if self._account.is_named(message.chat.id, None):
+        if self._account.has_id(message.chat.id):
             async with self.writing_to_self:
                 return None if message.message_id in self.written_to_self else message
         return message

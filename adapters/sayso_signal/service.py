@@ -56,11 +56,8 @@ class Service:
         if not isinstance(about, dict) or not str(about.get("mode")).startswith("json-rpc"):
             raise NeedsOperator(say("wrong_mode", url=self._url))
         version = str(about.get("version"))
-        if (found := re.match(r"(\d+)\.(\d+)", version)) and (
-            int(found[1]),
-            int(found[2]),
-            0,
-        ) < OLDEST_VERSION.release:
+        found = re.match(r"(\d+)\.(\d+)", version)
+        if found and (int(found[1]), int(found[2])) < OLDEST_VERSION.release[:2]:
             raise NeedsOperator(say("too_old", version=version, oldest=OLDEST_VERSION))
         return version
 

@@ -3,15 +3,15 @@
 import time
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from aiogram.methods import DeleteMessage, SendChatAction, SendMessageDraft, TelegramMethod
+from aiogram.methods import DeleteMessage, SendChatAction, TelegramMethod
 from cachetools import LRUCache
 
 from sayso import Chat, Part, RetryLater
 from sayso_telegram.client import Client
 from sayso_telegram.ids import MOST_REMEMBERED, thread_of
-from sayso_telegram.messages import edited_message, formatted, text_message
+from sayso_telegram.messages import draft_message, edited_message, text_message
 
 T = TypeVar("T")
 
@@ -41,9 +41,8 @@ class Activity:
 
     async def typing(self, chat: Chat) -> None:
         if self._may_call():
-            await self._call(
-                SendChatAction(chat_id=chat.id, message_thread_id=thread_of(chat), action="typing")
-            )
+            action = SendChatAction(chat_id=chat.id, message_thread_id=thread_of(chat), action="typing")
+            await self._call(action)
 
     async def preview(self, chat: Chat, markdown: str) -> None:
         shown = self._previews[chat] = self._previews.get(chat) or _Preview()
@@ -51,10 +50,7 @@ class Activity:
             return
         part = Part(markdown, markdown=True)
         if not chat.is_group:
-            place: dict[str, Any] = {"chat_id": int(chat.id), "message_thread_id": thread_of(chat)}
-            await self._call(
-                SendMessageDraft(**place, **formatted(part), draft_id=shown.draft_id, can_stop=True)
-            )
+            await self._call(draft_message(chat, shown.draft_id, part))
             return
         shown.not_before = time.monotonic() + GROUP_INTERVAL
         if shown.number:

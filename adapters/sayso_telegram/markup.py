@@ -128,8 +128,9 @@ def _accidental_marker(kind: str, source: bytes, start: int, end: int) -> str:
     elif marker == "__":
         accidental = inside.decode().isidentifier() and inside.islower()
     else:
-        accidental = (before.isalnum() and after.isalnum()) or inside.startswith((b"/", b"."))
-        accidental &= kind == "Emphasis" or before.isalnum() or before == b"/"
+        in_word_or_path = (before.isalnum() and after.isalnum()) or inside.startswith((b"/", b"."))
+        joined_to_the_left = before.isalnum() or before == b"/"
+        accidental = in_word_or_path and (kind == "Emphasis" or joined_to_the_left)
     return marker if accidental else ""
 
 
@@ -156,19 +157,25 @@ def _with_links_kept(events: Iterator[Event]) -> Iterator[Event]:
 
 def _with_blocks_apart(events: Iterator[Event]) -> Iterator[Event]:
     """In a list item, a code block or the like would run into the words around it."""
-    depth, last = 0, ("", "")
+    depth, after_words, after_block = 0, False, False
     for event, span in events:
-        edge, tag = next(iter(event.items())) if isinstance(event, dict) else (event, "")
-        kind = next(iter(tag)) if isinstance(tag, dict) else tag
-        opens = edge == "Rule" or (edge == "Start" and kind in _BLOCKS)
-        after_words = last[0] in ("Text", "Code") or (last[0] == "End" and last[1] in (*_SPANS, "Link"))
-        after_block = last[0] == "Rule" or (last[0] == "End" and last[1] in _BLOCKS)
-        if depth and ((opens and after_words) or (after_block and edge != "End")):
+        edge, kind = _edge_and_kind(event)
+        opens_block = edge == "Rule" or (edge == "Start" and kind in _BLOCKS)
+        if depth and ((opens_block and after_words) or (after_block and edge != "End")):
             yield "HardBreak", span
         if kind == "Item":
             depth += {"Start": 1, "End": -1}.get(edge, 0)
-        last = edge, kind
+        after_words = edge in ("Text", "Code") or (edge == "End" and kind in (*_SPANS, "Link"))
+        after_block = edge == "Rule" or (edge == "End" and kind in _BLOCKS)
         yield event, span
+
+
+def _edge_and_kind(event: Any) -> tuple[str, Any]:
+    """An event has one of the shapes `"Rule"`, `{"End": "Table"}` and `{"Start": {"Table": …}}`."""
+    if not isinstance(event, dict):
+        return event, ""
+    edge, tag = next(iter(event.items()))
+    return edge, next(iter(tag)) if isinstance(tag, dict) else tag
 
 
 def _is_clickable(url: str, span: dict[str, int]) -> bool:

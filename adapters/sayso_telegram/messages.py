@@ -4,7 +4,7 @@ import asyncio
 import re
 from typing import Any
 
-from aiogram.methods import EditMessageText, SendDocument, SendMessage
+from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendMessageDraft
 from aiogram.types import BufferedInputFile, LinkPreviewOptions, MessageId, ReplyParameters
 
 from sayso import Chat, File, Part, Undeliverable
@@ -40,6 +40,16 @@ def edited_message(chat: Chat, number: int, part: Part) -> EditMessageText:
     return _EditMessageText(chat_id=chat.id, message_id=number, **_body(part))
 
 
+def draft_message(chat: Chat, draft_id: int, part: Part) -> SendMessageDraft:
+    return SendMessageDraft(
+        chat_id=int(chat.id),
+        message_thread_id=thread_of(chat),
+        draft_id=draft_id,
+        can_stop=True,
+        **_formatted(part),
+    )
+
+
 async def file_message(chat: Chat, part: Part, file: File) -> SendDocument:
     """Pictures too go as documents: Telegram would shrink and recompress a photo."""
     name = re.sub(r'[\x00-\x1f\x7f"\\]', "_", file.name)
@@ -47,7 +57,7 @@ async def file_message(chat: Chat, part: Part, file: File) -> SendDocument:
     return _SendDocument(**_destination(chat, part), document=document)
 
 
-def formatted(part: Part) -> dict[str, Any]:
+def _formatted(part: Part) -> dict[str, Any]:
     if part.native:
         return {"text": part.native, "parse_mode": "MarkdownV2"}
     if not part.markdown:
@@ -57,7 +67,7 @@ def formatted(part: Part) -> dict[str, Any]:
 
 
 def _body(part: Part) -> dict[str, Any]:
-    return {**formatted(part), "link_preview_options": _NO_LINK_PREVIEW, "reply_markup": keyboard(part)}
+    return {**_formatted(part), "link_preview_options": _NO_LINK_PREVIEW, "reply_markup": keyboard(part)}
 
 
 def _destination(chat: Chat, part: Part) -> dict[str, Any]:

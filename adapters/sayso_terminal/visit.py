@@ -112,9 +112,8 @@ class Visit:
 
     def _waiting(self) -> tuple[Request, ...]:
         """A request's clock starts once it has been shown."""
-        return tuple(
-            it.request for it in self._host.requests() if self._is_here(it.address) and it.expires_at
-        )
+        shown = (it for it in self._host.requests() if it.expires_at)
+        return tuple(it.request for it in shown if self._is_here(it.address))
 
     def _is_here(self, address: Address) -> bool:
         return (address.platform, address.chat) == (self.address.platform, self.address.chat)

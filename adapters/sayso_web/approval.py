@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from sayso import Choice, Part, Request
+from sayso import Choice, Field, Part, Request
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 Kind = Literal["file", "hunk", "added", "removed", "same"]
+
+_CHANGES: dict[str, Kind] = {"+": "added", "-": "removed"}
 
 
 class Line(NamedTuple):
@@ -35,15 +37,16 @@ class Card(BaseModel, frozen=True):
 
 
 def card_of(request: Request) -> Card:
-    rows = tuple(
-        Row(label=it.label, diff=tuple(diff_lines(it.value)))
-        if it.diff
-        else Row(label=it.label, value=it.value, code=it.code)
-        for it in request.fields
-    )
+    rows = tuple(map(_row, request.fields))
     return Card(
         code=request.code, title=request.title, rows=rows, choices=request.choices, outcome=request.outcome
     )
+
+
+def _row(field: Field) -> Row:
+    if field.diff:
+        return Row(label=field.label, diff=tuple(diff_lines(field.value)))
+    return Row(label=field.label, value=field.value, code=field.code)
 
 
 def as_part(request: Request) -> Part:
@@ -61,6 +64,6 @@ def diff_lines(diff: str) -> Iterator[Line]:
             left = sum(int(count or 1) for count in hunk.groups())
             yield Line("hunk", text)
         else:
-            kind: Kind = "added" if text.startswith("+") else "removed" if text.startswith("-") else "same"
+            kind = _CHANGES.get(text[:1], "same")
             left = max(left - (2 if kind == "same" else 1), 0)
             yield Line(kind, text)

@@ -1,6 +1,5 @@
 """Lays a mission's steps out in columns, each step to the right of all that it waits for. Pure."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
@@ -8,6 +7,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sayso import StepView
+
+Needs = dict[str, list[str]]
+"""For each step, the steps that feed it."""
 
 
 class Spot(NamedTuple):
@@ -37,26 +39,34 @@ def lay_out(steps: Sequence[StepView]) -> Graph:
     column: dict[str, int] = {}
     for step in TopologicalSorter(needs).static_order():
         column[step] = max((column[it] + 1 for it in needs[step]), default=0)
+    rows = _rows(_occupants(needs, column))
+    spots = {step: Spot(column[step], rows[column[step]][step]) for step in needs}
 
-    # A column holds its own steps, and a lane for each earlier step whose edges pass through it.
-    feeders: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    def edge(source: str, target: str) -> Edge:
+        lane = (Spot(at, rows[at][source]) for at in range(column[source], column[target]))
+        return Edge(source, target, (*lane, spots[target]))
+
+    edges = tuple(edge(source, step) for step, sources in needs.items() for source in sources)
+    return Graph(spots, edges, len(rows), max(map(len, rows), default=0))
+
+
+def _occupants(needs: Needs, column: Mapping[str, int]) -> list[Needs]:
+    """A column holds its own steps, and a lane for each earlier step whose edges pass through it."""
+    columns: list[Needs] = [{} for _ in set(column.values())]
     for step, sources in needs.items():
-        feeders[column[step]][step] = sources
+        columns[column[step]][step] = sources
         for source in sources:
             for between in range(column[source] + 1, column[step]):
-                feeders[between][source] = [source]
+                columns[between][source] = [source]
+    return columns
 
-    height = max(map(len, feeders.values()), default=0)
+
+def _rows(columns: Sequence[Needs]) -> list[dict[str, float]]:
+    """Each column is centred, and sorted by the mean row of what feeds it, so that few edges cross."""
+    height = max(map(len, columns), default=0)
     rows: list[dict[str, float]] = []
-    for index in range(len(feeders)):
-        pull = {it: fmean(rows[-1][it] for it in fed) if fed else 0 for it, fed in feeders[index].items()}
+    for occupants in columns:
+        pull = {name: fmean(rows[-1][it] for it in fed) if fed else 0 for name, fed in occupants.items()}
         top = (height - len(pull)) / 2
-        rows.append({it: top + place for place, it in enumerate(sorted(pull, key=pull.__getitem__))})
-
-    spots = {step: Spot(column[step], rows[column[step]][step]) for step in needs}
-    edges = tuple(
-        Edge(it, step, (*(Spot(at, rows[at][it]) for at in range(column[it], column[step])), spots[step]))
-        for step, sources in needs.items()
-        for it in sources
-    )
-    return Graph(spots, edges, len(rows), height)
+        rows.append({name: top + place for place, name in enumerate(sorted(pull, key=pull.__getitem__))})
+    return rows

@@ -60,9 +60,8 @@ class History:
 
     def versions(self) -> dict[int, int]:
         """Every entry's id, oldest first, and how often it was edited."""
-        return {
-            row[0]: row[1] for row in self._database.query("SELECT id, version FROM web_history ORDER BY id")
-        }
+        rows = self._database.query("SELECT id, version FROM web_history ORDER BY id")
+        return {row["id"]: row["version"] for row in rows}
 
     def load(self, ids: Iterable[int]) -> list[Stored]:
         return [found for it in ids for found in self._where("id", it)]
@@ -77,6 +76,7 @@ class History:
     async def add(self, key: str, entry: Entry) -> Stored:
         """Returns what is stored under `key`, which after a repeat is the first entry."""
         file, size = (entry.offer.id, entry.offer.size) if entry.offer else ("", 0)
+        as_json = entry.model_dump_json(exclude_defaults=True)
 
         def insert(db: sqlite3.Connection) -> tuple[Stored, list[str]]:
             sql = "INSERT OR IGNORE INTO web_history (key, time, file, size, entry) VALUES (?, ?, ?, ?, ?)"
@@ -84,7 +84,6 @@ class History:
             row = db.execute("SELECT * FROM web_history WHERE key = ?", (key,)).fetchone()
             return _stored(row), self._trim(db) if added else [file]
 
-        as_json = entry.model_dump_json(exclude_defaults=True)
         stored, unused = await self._database.transact(insert)
         self._remove_files(unused)
         return stored
@@ -118,9 +117,8 @@ class History:
         return [row[0] for row in db.execute(sql, bounds).fetchall()]
 
     def _where(self, column: Literal["id", "file"], value: object) -> list[Stored]:
-        return list(
-            map(_stored, self._database.query(f"SELECT * FROM web_history WHERE {column} = ?", value))
-        )
+        rows = self._database.query(f"SELECT * FROM web_history WHERE {column} = ?", value)
+        return [_stored(row) for row in rows]
 
     def _copy(self, file: File) -> Offer:
         data, name = file.read(), secrets.token_hex(16)

@@ -14,6 +14,7 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 def exposition(status: Status, day: Sequence[Traffic], audited: int) -> str:
     health = [({"name": it.name, "kind": it.kind}, it) for it in status.health]
     hours = {it.platform: [hour for hour in day if hour.platform == it.platform] for it in day}
+    delays = {name: mean_delay(its) for name, its in hours.items()}
     families = [
         _family("queued_messages", "Messages that have not been taken up yet.", status.queued),
         _family("open_turns", "Turns that are running or waiting for a person.", status.turns),
@@ -41,11 +42,7 @@ def exposition(status: Status, day: Sequence[Traffic], audited: int) -> str:
         _family(
             "day_delay_seconds",
             "The mean time from a message to the end of its turn in the last 24 hours.",
-            [
-                ({"platform": name}, mean)
-                for name, its in hours.items()
-                if (mean := mean_delay(its)) is not None
-            ],
+            [({"platform": name}, delay) for name, delay in delays.items() if delay is not None],
         ),
     ]
     return "".join(f"{line}\n" for family in families for line in family)
@@ -61,4 +58,5 @@ def _family(name: str, meaning: str, samples: float | list[Sample]) -> Iterator[
     yield f"# TYPE sayso_{name} {'counter' if name.endswith('_total') else 'gauge'}"
     for labels, value in samples if isinstance(samples, list) else [({}, samples)]:
         pairs = ",".join(f'{label}="{text.translate(_ESCAPES)}"' for label, text in labels.items())
-        yield f"sayso_{name}{f'{{{pairs}}}' if pairs else ''} {float(value)}"
+        selector = "{" + pairs + "}" if pairs else ""
+        yield f"sayso_{name}{selector} {float(value)}"

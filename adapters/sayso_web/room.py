@@ -48,10 +48,13 @@ class Room:
 
     def changed(self) -> None:
         self.revision += 1
-        self.show_preview(self.preview)
+        self._wake()
 
     def show_preview(self, markup: tuple[Node, ...]) -> None:
         self.preview = markup
+        self._wake()
+
+    def _wake(self) -> None:
         for watcher in self._watchers:
             watcher.set()
 
@@ -81,7 +84,6 @@ class Room:
     async def forget(self, open_codes: set[str]) -> None:
         """An open request stays, as it does in the core."""
         everything = await asyncio.to_thread(self.history.load, self.history.versions())
-        await self.history.remove(
-            [it.id for it in everything if not (it.entry.card and it.entry.card.code in open_codes)]
-        )
+        erased = [it.id for it in everything if not (it.entry.card and it.entry.card.code in open_codes)]
+        await self.history.remove(erased)
         self.changed()

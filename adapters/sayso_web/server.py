@@ -209,10 +209,10 @@ class Server:
         return self.access.admits(SignIn(self._cookie(request), request.headers.get(KEY_HEADER, offered)))
 
     def _has_metrics_token(self, request: web.Request) -> bool:
-        token, given = self.settings.metrics_token, request.headers.get("Authorization", "")
-        return token is not None and secrets.compare_digest(
-            given.encode(errors="replace"), f"Bearer {token.get_secret_value()}".encode()
-        )
+        if not (token := self.settings.metrics_token):
+            return False
+        given = request.headers.get("Authorization", "").encode(errors="replace")
+        return secrets.compare_digest(given, f"Bearer {token.get_secret_value()}".encode())
 
     def _views(self, request: web.Request) -> Views:
         address = self.room.address(request.headers.get("Accept-Language", "")[:2])

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
-from sayso import Address, AuditEntry, Host, Level, MissionView, Person, Traffic
+from sayso import Address, AuditEntry, Host, Level, MissionView, OpenRequest, Person, Traffic
 from sayso_web import graph
 from sayso_web.approval import Card, card_of
 from sayso_web.metrics import mean_delay
@@ -71,16 +71,7 @@ class Views:
         }
 
     def requests(self) -> list[Waiting]:
-        def waiting(card: Card, expires_at: float | None, elsewhere: Place | None) -> Waiting:
-            return Waiting(
-                card.model_copy(update={"choices": ()}) if elsewhere else card, expires_at, elsewhere
-            )
-
-        return [
-            waiting(card_of(it.request), it.expires_at, self._elsewhere(it.address))
-            for it in self.host.requests()
-            if self._may_see(it.address)
-        ]
+        return [self._waiting(it) for it in self.host.requests() if self._may_see(it.address)]
 
     def missions(self) -> list[Mission]:
         return [
@@ -94,6 +85,11 @@ class Views:
         return self.host.audit(
             level=wanted.level, tool=wanted.tool, person=person, text=wanted.text, limit=wanted.limit
         )
+
+    def _waiting(self, opened: OpenRequest) -> Waiting:
+        elsewhere = self._elsewhere(opened.address)
+        request = replace(opened.request, choices=()) if elsewhere else opened.request
+        return Waiting(card_of(request), opened.expires_at, elsewhere)
 
     def _may_see(self, address: Address) -> bool:
         if self.person.role == "owner":

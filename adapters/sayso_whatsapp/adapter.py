@@ -50,7 +50,8 @@ class WhatsAppAdapter:
             self._chores.start(self._graph.mark_read(person.unread), "A read receipt")
             person.unread = ""
         try:
-            sent_id = await self._graph.send(chat.id, *await self._content(part), part.reply_to)
+            kind, content = await self._content(part)
+            sent_id = await self._graph.send(chat.id, kind, content, part.reply_to)
         except TooFast as error:
             person.throttled += 1
             raise RetryLater(error.reason, delay=min(4 ** (person.throttled - 1), LONGEST_THROTTLE)) from None
@@ -74,9 +75,9 @@ class WhatsAppAdapter:
         if part.file:
             upload = await asyncio.to_thread(files.prepare, part.file)
             media = {"id": await self._graph.upload(part.file.name, upload.data, upload.content_type)}
-            return (
-                ("image", media) if upload.is_picture else ("document", media | {"filename": part.file.name})
-            )
+            if upload.is_picture:
+                return "image", media
+            return "document", media | {"filename": part.file.name}
         body = part.native or (markup.from_markdown if part.markdown else markup.literal)(part.text)
         if part.choices:
             return "interactive", approval.with_buttons(body, part)

@@ -79,18 +79,16 @@ class Graph:
 
     async def number(self) -> str:
         """The number that people write to, as Meta displays it."""
-        asking = self._client.api.get_business_phone_number(
-            self._settings.phone_id, ("display_phone_number",)
-        )
-        return str((await self._answer(asking))["display_phone_number"])
+        field = "display_phone_number"
+        asking = self._client.api.get_business_phone_number(self._settings.phone_id, (field,))
+        return str((await self._answer(asking))[field])
 
     async def try_token(self, *, with_secret: bool = False) -> None:
         """Meta refuses a request whose proof was made with the wrong app secret."""
         token, secret = (it.get_secret_value() for it in (self._settings.token, self._settings.app_secret))
         proof = {"appsecret_proof": hmac.new(secret.encode(), token.encode(), "sha256").hexdigest()}
-        await self._answer(
-            self._client.api.send_raw_request("GET", "/me", params=proof if with_secret else {})
-        )
+        asking = self._client.api.send_raw_request("GET", "/me", params=proof if with_secret else {})
+        await self._answer(asking)
 
     async def _answer(self, call: Awaitable[T]) -> T:
         """pywa's errors are frozen, which breaks context managers, so none is let out, even as a cause."""

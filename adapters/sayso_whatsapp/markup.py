@@ -19,9 +19,8 @@ _STARTS_A_LIST_OR_QUOTE = re.compile(r"\s*[-*>] ")
 
 
 def fits(text: str) -> bool:
-    return len(text) <= LONGEST_TEXT and all(
-        utf16_length(form(text)) <= LONGEST_TEXT for form in (monospace, literal, from_markdown)
-    )
+    forms = monospace, literal, from_markdown
+    return len(text) <= LONGEST_TEXT and all(utf16_length(form(text)) <= LONGEST_TEXT for form in forms)
 
 
 def monospace(text: str) -> str:
@@ -31,9 +30,7 @@ def monospace(text: str) -> str:
 
 def literal(text: str) -> str:
     """`text` with the lines that WhatsApp would change in fixed width, and the others as they are."""
-    runs = groupby(
-        text.split("\n"), lambda line: _is_markup(line) or bool(_STARTS_A_LIST_OR_QUOTE.match(line))
-    )
+    runs = groupby(text.split("\n"), _would_change)
     return "\n".join(monospace("\n".join(lines)) if risky else "\n".join(lines) for risky, lines in runs)
 
 
@@ -53,7 +50,7 @@ def _line(line: Sequence[Span]) -> str:
 def _emphasised(line: Sequence[Span], styles: Sequence[Style], before: str = "", after: str = "") -> str:
     """Markers work only around whole words, so a style on part of one is dropped."""
     if not line or not styles:
-        return "".join(_with_code(line, before, after))
+        return _with_code(line, before, after)
     style, text = styles[0], ""
     runs = [(styled, list(run)) for styled, run in groupby(line, lambda span: style in span.styles)]
     for index, (styled, run) in enumerate(runs):
@@ -64,7 +61,7 @@ def _emphasised(line: Sequence[Span], styles: Sequence[Style], before: str = "",
     return text
 
 
-def _with_code(line: Sequence[Span], before: str, after: str) -> list[str]:
+def _with_code(line: Sequence[Span], before: str, after: str) -> str:
     texts = [before, *(span.text for span in line), after]
     pieces = []
     for span, left, right in zip(line, texts, texts[2:], strict=False):
@@ -74,7 +71,7 @@ def _with_code(line: Sequence[Span], before: str, after: str) -> list[str]:
         short = _marked(span.text, "`", left[-1:], right[:1])
         simple = "code" in span.styles and "`" not in span.text and short != span.text
         pieces.append(short if simple else monospace(span.text))
-    return pieces
+    return "".join(pieces)
 
 
 def _marked(text: str, marker: str, left: str, right: str) -> str:
@@ -103,7 +100,13 @@ def _closer(marker: str, line: str) -> re.Match[str] | None:
 
 
 def _is_markup(line: str) -> bool:
-    opened = ((marker, _opener(marker, line)) for marker in _MARKERS.values())
-    return line.count("`") > 1 or any(
-        found and _closer(marker, line[found.end() :]) for marker, found in opened
-    )
+    return line.count("`") > 1 or any(_is_paired(marker, line) for marker in _MARKERS.values())
+
+
+def _is_paired(marker: str, line: str) -> bool:
+    opener = _opener(marker, line)
+    return bool(opener and _closer(marker, line[opener.end() :]))
+
+
+def _would_change(line: str) -> bool:
+    return _is_markup(line) or bool(_STARTS_A_LIST_OR_QUOTE.match(line))

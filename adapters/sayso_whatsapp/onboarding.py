@@ -9,7 +9,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import ValidationError
 
-from sayso import Finding, Interview, RetryLater, SaysoError, Undeliverable, Words
+from sayso import Endpoint, Finding, Interview, RetryLater, SaysoError, Undeliverable, Words
 from sayso_whatsapp.graph import Graph
 from sayso_whatsapp.settings import GRAPH_URL, LISTEN, PATH, WhatsAppSettings, say
 from sayso_whatsapp.webhook import PortUnavailable, listening
@@ -99,7 +99,7 @@ async def _listener(settings: WhatsAppSettings, graph: Graph) -> Words:
         async with listening(settings.listen, graph):
             pass
     except PortUnavailable:
-        if not await _answers_challenge(f"http://{settings.listen}{PATH}", settings):
+        if not await _answers_challenge(Endpoint.parse(settings.listen).local_url + PATH, settings):
             raise
     return say("listen_works", listen=settings.listen)
 

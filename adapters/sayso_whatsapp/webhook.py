@@ -20,7 +20,7 @@ Store = Callable[[object], Awaitable[None]]
 
 
 class PortUnavailable(NeedsOperator):
-    pass
+    """The webhook cannot listen, perhaps because Sayso is running and has the port."""
 
 
 @asynccontextmanager
@@ -28,12 +28,10 @@ async def listening(listen: str, graph: Graph, store: Store | None = None) -> As
     """Serve the webhook for the length of the block. Without `store`, it only answers the challenge."""
 
     async def challenge(request: web.Request) -> web.Response:
-        query = request.query
-        if query.get("hub.mode") != "subscribe" or not await graph.passes_challenge(
-            query.get("hub.verify_token")
-        ):
+        mode, token = request.query.get("hub.mode"), request.query.get("hub.verify_token")
+        if mode != "subscribe" or not await graph.passes_challenge(token):
             raise web.HTTPForbidden
-        return web.Response(text=query.get("hub.challenge", ""))
+        return web.Response(text=request.query.get("hub.challenge", ""))
 
     async def receive(request: web.Request) -> web.Response:
         body = await _signed_body(request, graph)

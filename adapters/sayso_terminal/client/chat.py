@@ -31,10 +31,11 @@ async def next_line(terminal: Terminal) -> str | None:
 
 def pass_on(terminal: Terminal, line: str, *, quotes: str = "") -> bool:
     """Send a line, or say why it cannot be sent."""
+    if not line.strip():
+        return False
     try:
-        if line.strip():
-            terminal.link.post(*message_in(line), quotes=quotes)
+        terminal.link.post(*message_in(line), quotes=quotes)
     except SaysoError as error:
         terminal.note(error.reason)
         return False
-    return bool(line.strip())
+    return True

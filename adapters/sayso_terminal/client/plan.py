@@ -55,9 +55,10 @@ class Plan:
 
 
 async def _end_of(link: Link, mission: Mission) -> Mission:
-    return await link.until(
-        lambda: next((it for it in link.state.missions if it.id == mission.id and it.is_over), None)
-    )
+    def ended() -> Mission | None:
+        return next((it for it in link.state.missions if it.id == mission.id and it.is_over), None)
+
+    return await link.until(ended)
 
 
 async def _answer(terminal: Terminal) -> NoReturn:

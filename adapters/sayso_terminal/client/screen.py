@@ -11,7 +11,6 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import ThreadedCompleter
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import StyleAndTextTuples, to_formatted_text
-from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
@@ -44,9 +43,7 @@ class Screen(Terminal):
             output.enable_cpr = False  # Asking for the cursor's position would cost a round trip a message.
         self._session: PromptSession[str] = PromptSession(
             self._prompt,
-            history=PrivateHistory(plugin.folder / HISTORY_FILE)
-            if plugin.settings.history
-            else InMemoryHistory(),
+            history=PrivateHistory(plugin.folder / HISTORY_FILE) if plugin.settings.history else None,
             completer=ThreadedCompleter(ChatCompleter(self._commands, lambda: link.state.requests)),
             complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
             key_bindings=self._keys(),
@@ -90,14 +87,10 @@ class Screen(Terminal):
         self._print(draw(literal(self.render(words), "dim"), width=self._width))
 
     async def print_part(self, part: Part) -> None:
-        drawn = await asyncio.to_thread(draw_part, part, self._width)
-        self._preview = Part()
-        self._print(drawn)
+        self._replace_preview(await asyncio.to_thread(draw_part, part, self._width))
 
     async def print_request(self, request: Request) -> None:
-        drawn = await asyncio.to_thread(draw_request, request, self._width)
-        self._preview = Part()
-        self._print(drawn)
+        self._replace_preview(await asyncio.to_thread(draw_request, request, self._width))
 
     async def print_progress(self, part: Part, before: str) -> None:
         self._progress = part if any(not it.is_over for it in self.link.state.missions) else Part()
@@ -106,6 +99,10 @@ class Screen(Terminal):
     @property
     def _width(self) -> int:
         return self._app.output.get_size().columns
+
+    def _replace_preview(self, drawn: str) -> None:
+        self._preview = Part()
+        self._print(drawn)
 
     def _print(self, drawn: str) -> None:
         """Above the prompt. Unlike `run_in_terminal` it stays in raw mode, so no key is lost meanwhile."""
@@ -120,7 +117,8 @@ class Screen(Terminal):
         passing = self._preview if self._preview.text or state.requests else self._progress
         hint = ""
         if self.link.is_at_work and not state.requests:
-            hint = f"{SPINNER[int(time.monotonic() / TICK) % len(SPINNER)]} {self.render(say('working'))}\n"
+            spinner = SPINNER[int(time.monotonic() / TICK) % len(SPINNER)]
+            hint = f"{spinner} {self.render(say('working'))}\n"
         elif len(state.requests) > 1:
             hint = f"{self.render(say('several_open'))}\n"
         return [

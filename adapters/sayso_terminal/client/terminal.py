@@ -65,10 +65,10 @@ class Terminal(ABC):
         self._waiting = welcome.waiting
 
     def update(self, state: State) -> None:  # noqa: B027
-        pass
+        """Only a screen shows the state."""
 
     def preview(self, markdown: str) -> None:  # noqa: B027
-        pass
+        """Only a screen shows an answer while it is written."""
 
     def lost(self) -> None:
         self.note(say("connection_lost"))

@@ -6,10 +6,14 @@ import { empty, ownOnly, page } from "./parts.js";
 import { watch } from "./state.js";
 import { capitalised, exactly, moment, t, term } from "./words.js";
 
-const [PAGE, MOST, TYPING_PAUSE] = [100, 2000, 150];
+const PAGE = 100;
+const MOST = 2000;
+const TYPING_PAUSE = 150;
 
 export function audit(session) {
-  let [limit, asked, timer] = [PAGE, 0, null];
+  let limit = PAGE;
+  let asked = 0;
+  let timer = null;
   const levels = [0, 1, 2, 3].map((value) => h("option", { value }, t(`level_${value}`)));
   const known = { tool: h("datalist", { id: "tools" }), person: h("datalist", { id: "persons" }) };
   const field = (name, control) => h("label", {}, t(name), control);
@@ -37,7 +41,8 @@ export function audit(session) {
   async function load(wanted = limit) {
     if (element.hidden) return;
     const turn = ++asked;
-    const query = new URLSearchParams([...new FormData(filters), ["limit", (limit = wanted)]]);
+    limit = wanted;
+    const query = new URLSearchParams([...new FormData(filters), ["limit", limit]]);
     const found = await call("GET", `audit?${query}`).catch((error) => error);
     if (turn !== asked) return;
     problem.textContent = found.message ?? "";

@@ -6,7 +6,11 @@ import { empty, ownOnly, page } from "./parts.js";
 import { state, watch } from "./state.js";
 import { capitalised, t } from "./words.js";
 
-const [WIDTH, HEIGHT, ACROSS, DOWN] = [176, 84, 44, 14];
+// A step's box, and the gaps between two, in pixels.
+const WIDTH = 176;
+const HEIGHT = 84;
+const ACROSS = 44;
+const DOWN = 14;
 
 const left = (column) => column * (WIDTH + ACROSS);
 const top = (row) => row * (HEIGHT + DOWN);
