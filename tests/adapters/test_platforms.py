@@ -1,4 +1,4 @@
-"""What holds on Telegram, WhatsApp and Signal alike."""
+"""What holds on more than one of Telegram, WhatsApp and Signal."""
 
 import pytest
 from PIL import Image
@@ -39,3 +39,11 @@ async def test_a_file_that_is_gone_empty_or_too_large_is_given_up_with_the_reaso
     for name, reason in ("gone.pdf", "cannot be read"), ("empty.pdf", "is empty"), ("large.pdf", "is larger"):
         with pytest.raises(Undeliverable, match=f"{name} {reason}"):
             await gateway.parts.adapters[platform].send(Chat("1001"), Part(file=File(name, tmp_path / name)))
+
+
+@pytest.mark.parametrize("driver", [WhatsAppDriver, SignalDriver], indirect=True)
+async def test_a_send_that_is_never_answered_is_repeated(gateway, driver, monkeypatch):
+    monkeypatch.setattr("sayso.chat.delivery.SEND_TIMEOUT", 0.5)
+    driver.server.faults.append("stall")
+    await driver.write("hello")
+    assert set(await eventually(driver.shown)) == {"Echo: hello"}

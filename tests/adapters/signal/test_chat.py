@@ -47,11 +47,8 @@ async def test_in_a_group_only_mentions_and_quotes_are_answered(gateway, driver,
     await server.write(person, "\ufffc hi", group=True, mentions=[server.mention(driver.stranger)])
     asked = await server.write(person, "\ufffc status", group=True, mentions=[server.mention(by_uuid)])
     answer = await see(driver, "Echo: status")
-    assert (answer.to, answer.body["quote_author"], answer.body["quote_timestamp"]) == (
-        GROUP_RECIPIENT,
-        person.uuid,
-        asked,
-    )
+    assert answer.to == GROUP_RECIPIENT
+    assert (answer.body["quote_author"], answer.body["quote_timestamp"]) == (person.uuid, asked)
     quote = server.quote(server.own, answer.timestamp, answer.text)
     await server.write(
         person, "🚀 ask \ufffc too", group=True, quote=quote, mentions=[server.mention(driver.stranger, 7)]
@@ -93,13 +90,11 @@ async def test_a_quote_or_a_thumb_answers_even_after_other_talk(gateway, driver,
     undone = server.reaction(server.own, request.timestamp, "👎" if approves else "👍", removed=True)
     await server.write(driver.person, None, reaction=undone)
     if answer == "quote":
-        await server.write(
-            driver.person, "1", quote=server.quote(server.own, request.timestamp, request.text)
-        )
+        quote = server.quote(server.own, request.timestamp, request.text)
+        await server.write(driver.person, "1", quote=quote)
     else:
-        await server.write(
-            driver.person, None, reaction=server.reaction(server.own, request.timestamp, answer)
-        )
+        thumb = server.reaction(server.own, request.timestamp, answer)
+        await server.write(driver.person, None, reaction=thumb)
     await see(driver, "Finished.")
     assert file.exists() != approves
 

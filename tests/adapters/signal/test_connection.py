@@ -138,10 +138,3 @@ async def test_a_reply_that_is_always_refused_does_not_block_the_chat(gateway, d
     await driver.write("doomed")
     await round_trip(driver, "next")
     await eventually(lambda: "could not be delivered" in "".join(driver.shown()))
-
-
-async def test_a_send_that_is_never_answered_is_repeated(gateway, driver, server, monkeypatch):
-    monkeypatch.setattr("sayso.chat.delivery.SEND_TIMEOUT", 0.5)
-    server.faults.append("stall")
-    await driver.write("hello")
-    assert set(await eventually(driver.shown)) == {"Echo: hello"}

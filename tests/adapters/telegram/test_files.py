@@ -9,13 +9,11 @@ from sayso.testing import eventually
 from sayso_telegram.updates import Translator
 from tests.servers.telegram import BOT, GROUP, OWNER, STRANGER
 
-GPS = 0x8825
 
-
-def picture(words, kind="JPEG", **options):
+def picture(words):
     image, out = Image.new("RGB", (640, 160), "white"), io.BytesIO()
     ImageDraw.Draw(image).text((30, 50), words, "black", ImageFont.load_default(48))
-    image.save(out, kind, **options)
+    image.save(out, "JPEG")
     return out.getvalue()
 
 

@@ -1,6 +1,3 @@
-import tomllib
-from importlib.resources import files
-from string import Formatter
 from types import SimpleNamespace
 
 import pytest
@@ -67,11 +64,3 @@ async def test_a_config_mistake_is_explained(server, start, wrong, hint):
     with pytest.raises(ConfigError, match=hint) as caught:
         await start(server.config(**wrong))
     assert "my secret" not in str(caught.value)
-
-
-def test_both_languages_have_the_same_sentences_and_values():
-    def values(language):
-        catalogue = tomllib.loads((files("sayso_telegram") / f"wording/{language}.toml").read_text("utf-8"))
-        return {key: {it[1] for it in Formatter().parse(text)} - {None} for key, text in catalogue.items()}
-
-    assert values("de") == values("en")

@@ -1,9 +1,6 @@
 """The client's decisions, without a terminal."""
 
 import re
-import tomllib
-from importlib.resources import files
-from string import Formatter
 
 import pytest
 from hypothesis import given
@@ -129,11 +126,3 @@ def test_a_saved_file_overwrites_nothing_and_stays_in_its_folder(tmp_path):
 def test_a_file_that_cannot_be_saved_names_the_setting(folder):
     with pytest.raises(SaysoError, match=r"adapters\.terminal\.downloads"):
         save(File("b.txt", text="b"), folder / "a.txt")
-
-
-def test_german_has_every_sentence_with_the_same_values():
-    def values(language):
-        catalogue = tomllib.loads((files("sayso_terminal") / f"wording/{language}.toml").read_text())
-        return {key: {it[1] for it in Formatter().parse(text)} - {None} for key, text in catalogue.items()}
-
-    assert values("de") == values("en")

@@ -168,10 +168,8 @@ async def test_a_sent_file_is_a_download_and_never_a_page(
     await visitor.see(name)
     async with visitor.http.get(f"/files/{visitor.entries[0]['offer']['id']}") as response:
         assert (await response.read(), response.content_type) == (data, content_type)
-        assert (response.content_disposition.type, response.content_disposition.filename) == (
-            "attachment",
-            name,
-        )
+        disposition = response.content_disposition
+        assert (disposition.type, disposition.filename) == ("attachment", name)
 
 
 async def test_an_outcome_is_told_although_its_card_has_left_the_history(gateway, visitor):

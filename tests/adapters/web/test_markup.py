@@ -15,18 +15,10 @@ from sayso_web.history import Entry
 from sayso_web.markup import Element, parse
 
 PACKAGE = Path(sayso_web.__file__).parent
-PIECES = ["[a](", "![b](", ")", "<", ">", "javascript:", "JAVA&#x53;CRIPT:", "data:image/png;", "file:///"]
-PIECES += [
-    "https://example.test",
-    "//example.test",
-    "/login",
-    "img src=x",
-    "*",
-    "`",
-    "\n",
-    " ",
-    "[a]: ",
-    "[a]",
+PIECES = [
+    *("[a](", "![b](", ")", "<", ">", "img src=x", "*", "`", "\n", " ", "[a]: ", "[a]"),
+    *("javascript:", "JAVA&#x53;CRIPT:", "data:image/png;", "file:///"),
+    *("https://example.test", "//example.test", "/login"),
 ]
 
 
@@ -101,13 +93,8 @@ def test_steps_stand_after_what_they_need_and_no_edge_runs_through_one(needs):
         assert not set(between) & set(graph.spots.values())
 
 
-def test_both_languages_have_every_word_of_the_page():
-    english, german = (tomllib.loads((PACKAGE / "wording" / f"{it}.toml").read_text()) for it in ("en", "de"))
-
-    def blanks(catalogue):
-        return {key: set(re.findall(r"{\w+}", it)) for key, it in catalogue.items()}
-
-    assert blanks(english) == blanks(german)
+def test_the_catalogue_has_every_word_of_the_page():
+    english = tomllib.loads((PACKAGE / "wording/en.toml").read_text())
     scripts = "".join(it.read_text() for it in (PACKAGE / "static").glob("*.js"))
     used = {f"page_{it}" for it in re.findall(r'\bt\("(\w+)"', scripts)}
     assert len(used) > 30

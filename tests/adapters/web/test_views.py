@@ -26,10 +26,8 @@ async def test_a_request_shows_its_diff_and_its_button_runs_it(gateway, visitor)
     await visitor.see("Finished.")
     assert file.read_text() == "FROM a\nUSER app\n"
     assert visitor.state["requests"] == []
-    assert (visitor.entries[1]["card"]["outcome"], visitor.entries[1]["card"]["choices"]) == (
-        "✅ Approved",
-        [],
-    )
+    closed = visitor.entries[1]["card"]
+    assert (closed["outcome"], closed["choices"]) == ("✅ Approved", [])
 
 
 async def test_another_chats_request_says_where_to_answer_and_cannot_be_answered_here(owner, visitor):
@@ -64,12 +62,8 @@ async def test_the_audit_log_is_filtered(gateway, owner, visitor):
 
     assert await tools(level="", tool="") == ["write_file", "list_dir"]
     assert await tools(level=0) == await tools(tool=" list_dir ") == ["list_dir"]
-    assert (
-        await tools(text="IT'S")
-        == await tools(person="memory:user")
-        == await tools(limit=1)
-        == ["write_file"]
-    )
+    assert await tools(text="IT'S") == await tools(person="memory:user") == ["write_file"]
+    assert await tools(limit=1) == ["write_file"]
     assert await tools(text="%") == []
 
 

@@ -226,10 +226,3 @@ async def test_writing_too_fast_to_one_person_waits_longer_each_time(gateway, dr
         except RetryLater as error:
             delays.append(error.delay)
     assert delays == [1, 4, 16, 1]
-
-
-async def test_a_send_that_is_never_answered_is_repeated(gateway, driver, server, monkeypatch):
-    monkeypatch.setattr("sayso.chat.delivery.SEND_TIMEOUT", 0.5)
-    server.faults.append("stall")
-    await driver.write("hello")
-    assert set(await eventually(driver.shown)) == {"Echo: hello"}

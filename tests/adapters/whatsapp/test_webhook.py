@@ -28,9 +28,9 @@ def hello(driver):
 
 @pytest.mark.parametrize(("token", "status"), [(VERIFY_TOKEN, 200), ("guess", 403), (None, 403)])
 async def test_the_challenge_is_answered_only_for_the_verify_token(listening, server, token, status):
-    query = {"hub.mode": "subscribe", "hub.challenge": "1158"} | (
-        {"hub.verify_token": token} if token else {}
-    )
+    query = {"hub.mode": "subscribe", "hub.challenge": "1158"}
+    if token:
+        query["hub.verify_token"] = token
     async with (
         aiohttp.ClientSession() as http,
         http.get(f"http://{server.listen}/whatsapp", params=query) as got,
