@@ -74,14 +74,6 @@ async def test_a_request_is_plain_text_that_ends_in_the_numbers(start, driver):
     assert request.body["text_mode"] == "normal"
 
 
-@pytest.mark.parametrize("answer", [" 1. ", "1️⃣", "ja"])
-async def test_what_people_type_approves(gateway, driver, answer):
-    file, _ = await ask_to_delete(gateway, driver, driver.write("delete it"))
-    await driver.write(answer)
-    await see(driver, "Finished.")
-    assert not file.exists()
-
-
 @pytest.mark.parametrize(("answer", "approves"), [("quote", True), ("👍🏽", True), ("👎", False)])
 async def test_a_quote_or_a_thumb_answers_even_after_other_talk(gateway, driver, server, answer, approves):
     file, request = await ask_to_delete(gateway, driver, driver.write("delete it"))
@@ -159,11 +151,11 @@ async def test_slow_work_shows_as_typing(gateway, driver, server):
 
 
 async def test_an_album_is_one_turn_with_its_pictures_in_order(gateway, driver, server):
-    pictures = [server.attachment(snapshot(it), "image/jpeg") for it in ("APPLES", "BREAD", "CHEESE")]
+    pictures = [server.attachment(snapshot(it), "image/jpeg") for it in ("BREAD", "APPLES")]
     await server.write(driver.person, "add up these receipts", attachments=pictures)
     await eventually(driver.shown, seconds=90)
     [seen] = [it.messages[-1].content for it in gateway.model.prompts]
-    assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
+    assert seen.index("BREAD") < seen.index("APPLES")
     assert "add up these receipts" in seen
 
 

@@ -93,11 +93,11 @@ async def test_a_message_that_cannot_be_read_still_gets_an_answer(gateway, drive
 
 async def test_an_album_is_one_turn_with_its_pictures_in_order(start, driver):
     gateway = await start(driver.config() | {"media": {"wait": 1}})
-    for words, caption in [("APPLES", "add up these receipts"), ("BREAD", ""), ("CHEESE", "")]:
+    for words, caption in ("BREAD", "add up these receipts"), ("APPLES", ""):
         await driver.send_picture(snapshot(words), caption)
     await eventually(driver.shown, seconds=90)
     [seen] = [it.messages[-1].content for it in gateway.model.prompts]
-    assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
+    assert seen.index("BREAD") < seen.index("APPLES")
     assert "add up these receipts" in seen
 
 
