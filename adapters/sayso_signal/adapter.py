@@ -68,14 +68,15 @@ class SignalAdapter:
         try:
             return await self._send(chat, await _message(part))
         except Unexplained as error:
-            refusals += await self._service.reaches(chat.id)
+            if await self._service.reaches(chat.id):
+                refusals += 1
             if refusals >= MOST_UNEXPLAINED:
                 raise Undeliverable(error.reason) from None
             self._unexplained[part.id] = refusals
             raise
 
     async def typing(self, chat: Chat, message_id: str) -> None:
-        if not self._account.is_named(chat.id, None):
+        if not self._account.has_id(chat.id):
             await self._service.show_typing(chat.id)
 
     async def download(self, file: Attachment, into: Sink) -> None:
@@ -83,10 +84,11 @@ class SignalAdapter:
         self._chores.start(self._delete_later(file), "Deleting an attachment")
 
     async def _send(self, chat: Chat, message: SendMessage) -> str:
-        if not self._account.is_named(chat.id, None):
+        if not self._account.has_id(chat.id):
             return await self._service.send(chat.id, message)
         async with self._receiver.writing_to_self:
-            self._receiver.written_to_self.append(sent_id := await self._service.send(chat.id, message))
+            sent_id = await self._service.send(chat.id, message)
+            self._receiver.written_to_self.append(sent_id)
         return sent_id
 
     async def _delete_later(self, file: Attachment) -> None:
@@ -110,9 +112,13 @@ async def _message(part: Part) -> SendMessage:
 
 def _data_uri(file: File) -> str:
     """The service splits this at semicolons and uses the name as a path."""
-    if file.path and file.path.stat().st_size > LARGEST_FILE:
-        raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_FILE)))
-    if not (data := file.read()):
+    try:
+        if file.path and file.path.stat().st_size > LARGEST_FILE:
+            raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_FILE)))
+        data = file.read()
+    except OSError as error:
+        raise Undeliverable(say("file_unreadable", name=file.name, reason=error.strerror)) from None
+    if not data:
         raise Undeliverable(say("file_empty", name=file.name))
     content_type = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
     name = re.sub(r"[;,/\\\x00-\x1f]", "_", file.name)

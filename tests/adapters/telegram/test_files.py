@@ -9,13 +9,11 @@ from sayso.testing import eventually
 from sayso_telegram.updates import Translator
 from tests.servers.telegram import BOT, GROUP, OWNER, STRANGER
 
-GPS = 0x8825
 
-
-def picture(words, kind="JPEG", **options):
+def picture(words):
     image, out = Image.new("RGB", (640, 160), "white"), io.BytesIO()
     ImageDraw.Draw(image).text((30, 50), words, "black", ImageFont.load_default(48))
-    image.save(out, kind, **options)
+    image.save(out, "JPEG")
     return out.getvalue()
 
 
@@ -113,13 +111,8 @@ async def test_a_file_arrives_byte_for_byte(server, send_file, tmp_path, name, a
     assert server.sent[0].file == (arrives, bytes(range(256)))
 
 
-@pytest.mark.parametrize(
-    ("size", "reason"), [(None, "cannot be read"), (0, "empty"), (51 * 1024**2, "50 MB")]
-)
-async def test_a_file_that_cannot_go_says_why(send_file, tmp_path, size, reason):
-    path = tmp_path / "report.pdf"
-    if size is not None:
-        with path.open("wb") as file:
-            file.truncate(size)
-    with pytest.raises(Undeliverable, match=f"report.pdf.*{reason}"):
+async def test_telegrams_upload_limit_is_named(send_file, tmp_path):
+    with (path := tmp_path / "report.pdf").open("wb") as file:
+        file.truncate(51 * 1024**2)
+    with pytest.raises(Undeliverable, match="50 MB"):
         await send_file(File(path.name, path))

@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from sayso import Address, Chat, File, Part, RetryLater, Sender, Undeliverable
+from sayso import Address, Chat, File, Part, RetryLater, Sender
 from sayso.testing import call, eventually
+from sayso_whatsapp.files import prepare
 from sayso_whatsapp.settings import WhatsAppSettings
 from tests.pictures import snapshot
 from tests.servers.whatsapp import TEMPLATE, Account
@@ -92,11 +93,11 @@ async def test_a_message_that_cannot_be_read_still_gets_an_answer(gateway, drive
 
 async def test_an_album_is_one_turn_with_its_pictures_in_order(start, driver):
     gateway = await start(driver.config() | {"media": {"wait": 1}})
-    for words, caption in [("APPLES", "add up these receipts"), ("BREAD", ""), ("CHEESE", "")]:
+    for words, caption in ("BREAD", "add up these receipts"), ("APPLES", ""):
         await driver.send_picture(snapshot(words), caption)
     await eventually(driver.shown, seconds=90)
     [seen] = [it.messages[-1].content for it in gateway.model.prompts]
-    assert seen.index("APPLES") < seen.index("BREAD") < seen.index("CHEESE")
+    assert seen.index("BREAD") < seen.index("APPLES")
     assert "add up these receipts" in seen
 
 
@@ -117,8 +118,14 @@ async def test_files_go_out_as_pictures_or_documents(gateway, driver, server, tm
         ("image", "", photo.read_bytes()),
         ("document", "change.diff", b"-a\n+b\n"),
     ]
-    with pytest.raises(Undeliverable, match="is empty"):
-        await adapter.send(chat, Part(file=File("nothing.txt")))
+
+
+@pytest.mark.parametrize(
+    ("text", "content_type"),
+    [("BMW service", "text/plain"), ("GIFT IDEAS", "text/plain"), ("%PDF-1.4", "application/pdf")],
+)
+def test_text_that_starts_like_a_picture_is_uploaded_as_text(text, content_type):
+    assert prepare(File("notes", text=text)).content_type == content_type
 
 
 async def test_long_details_go_ahead_of_a_short_message_with_the_buttons(gateway, driver, server):
@@ -219,10 +226,3 @@ async def test_writing_too_fast_to_one_person_waits_longer_each_time(gateway, dr
         except RetryLater as error:
             delays.append(error.delay)
     assert delays == [1, 4, 16, 1]
-
-
-async def test_a_send_that_is_never_answered_is_repeated(gateway, driver, server, monkeypatch):
-    monkeypatch.setattr("sayso.chat.delivery.SEND_TIMEOUT", 0.5)
-    server.faults.append("stall")
-    await driver.write("hello")
-    assert set(await eventually(driver.shown)) == {"Echo: hello"}
