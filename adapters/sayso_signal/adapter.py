@@ -21,14 +21,13 @@ from sayso import (
     SendError,
     Sink,
     Undeliverable,
-    file_size,
 )
 from sayso_signal import approval, markup
 from sayso_signal.failures import Unexplained
 from sayso_signal.frames import Account
 from sayso_signal.receiving import Receiver
 from sayso_signal.service import Service
-from sayso_signal.settings import SignalSettings, say
+from sayso_signal.settings import SignalSettings
 
 LARGEST_FILE = 100 * 1024**2
 MOST_UNEXPLAINED = 3
@@ -112,14 +111,7 @@ async def _message(part: Part) -> SendMessage:
 
 def _data_uri(file: File) -> str:
     """The service splits this at semicolons and uses the name as a path."""
-    try:
-        if file.path and file.path.stat().st_size > LARGEST_FILE:
-            raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_FILE)))
-        data = file.read()
-    except OSError as error:
-        raise Undeliverable(say("file_unreadable", name=file.name, reason=error.strerror)) from None
-    if not data:
-        raise Undeliverable(say("file_empty", name=file.name))
+    data = file.for_upload(LARGEST_FILE)
     content_type = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
     name = re.sub(r"[;,/\\\x00-\x1f]", "_", file.name)
     return f"data:{content_type};filename={name};base64,{b64encode(data).decode()}"

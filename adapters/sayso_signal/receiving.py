@@ -5,12 +5,10 @@ import json
 import logging
 import time
 from collections import deque
-from collections.abc import Coroutine
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
-from sayso import Inbox, Incoming, RetryLater, SendError
+from sayso import Inbox, Incoming, RetryLater, SendError, first_of
 from sayso_signal.frames import Account, read
 from sayso_signal.service import Service
 from sayso_signal.settings import say
@@ -39,7 +37,7 @@ class Receiver:
     async def run(self, inbox: Inbox) -> None:
         try:
             await self._service.verify()
-            await _side_by_side(self._listen(), self._store(inbox), self._watch(inbox))
+            await first_of(self._listen(), self._store(inbox), self._watch(inbox))
         except RetryLater as error:
             raise RetryLater(error.reason, delay=RECONNECT) from error
         finally:
@@ -107,14 +105,3 @@ class Receiver:
                     raise RetryLater(say("not_linked", number=self._account.number))
                 inbox.alive()
             await asyncio.sleep(HEARTBEAT)
-
-
-async def _side_by_side(*work: Coroutine[Any, Any, None]) -> None:
-    """The first failure ends the rest, and is raised as itself."""
-    tasks = [asyncio.create_task(it) for it in work]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)

@@ -7,11 +7,10 @@ from typing import Any
 from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendMessageDraft
 from aiogram.types import BufferedInputFile, LinkPreviewOptions, MessageId, ReplyParameters
 
-from sayso import Chat, File, Part, Undeliverable
+from sayso import Chat, File, Part
 from sayso_telegram.approval import keyboard
 from sayso_telegram.ids import number_in, thread_of
 from sayso_telegram.markup import render
-from sayso_telegram.settings import say
 
 LARGEST_UPLOAD = 50 * 1024**2
 
@@ -53,7 +52,7 @@ def draft_message(chat: Chat, draft_id: int, part: Part) -> SendMessageDraft:
 async def file_message(chat: Chat, part: Part, file: File) -> SendDocument:
     """Pictures too go as documents: Telegram would shrink and recompress a photo."""
     name = re.sub(r'[\x00-\x1f\x7f"\\]', "_", file.name)
-    document = BufferedInputFile(await asyncio.to_thread(_content, file), name)
+    document = BufferedInputFile(await asyncio.to_thread(file.for_upload, LARGEST_UPLOAD), name)
     return _SendDocument(**_destination(chat, part), document=document)
 
 
@@ -74,15 +73,3 @@ def _destination(chat: Chat, part: Part) -> dict[str, Any]:
     quoted = number_in(chat, part.reply_to)
     reply = ReplyParameters(message_id=quoted, allow_sending_without_reply=True) if quoted else None
     return {"chat_id": chat.id, "message_thread_id": thread_of(chat), "reply_parameters": reply}
-
-
-def _content(file: File) -> bytes:
-    try:
-        if file.path and file.path.stat().st_size > LARGEST_UPLOAD:
-            raise Undeliverable(say("upload_too_big", name=file.name))
-        data = file.read()
-    except OSError as error:
-        raise Undeliverable(say("upload_unreadable", name=file.name, reason=error.strerror)) from None
-    if not data:
-        raise Undeliverable(say("upload_empty", name=file.name))
-    return data

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
+from sayso import markdown_parser
+
 _FOLLOWABLE = re.compile(r"https?://[^/]|mailto:", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(https?://[^\s<>\"()]*[^\s<>\"().,;:!?'])")
 DEEPEST = 24
@@ -28,7 +28,7 @@ Node = Element | str
 
 def parse(markdown: str) -> tuple[Node, ...]:
     try:
-        return _children(SyntaxTreeNode(_PARSER.parse(markdown)), depth=0, linked=False)
+        return _children(SyntaxTreeNode(markdown_parser().parse(markdown)), depth=0, linked=False)
     except RecursionError:
         return (Element("p", (markdown,)),)
 

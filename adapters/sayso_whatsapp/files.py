@@ -3,8 +3,7 @@
 import mimetypes
 from dataclasses import dataclass
 
-from sayso import File, Undeliverable, decode_text, file_size
-from sayso_whatsapp.settings import say
+from sayso import File, decode_text
 
 LARGEST_PICTURE = 5_000_000
 LARGEST_DOCUMENT = 100 * 1024**2
@@ -23,14 +22,7 @@ class Upload:
 
 def prepare(file: File) -> Upload:
     """Blocks."""
-    try:
-        if file.path and file.path.stat().st_size > LARGEST_DOCUMENT:
-            raise Undeliverable(say("file_too_large", name=file.name, limit=file_size(LARGEST_DOCUMENT)))
-        data = file.read()
-    except OSError as error:
-        raise Undeliverable(say("file_unreadable", name=file.name, reason=error.strerror)) from None
-    if not data:
-        raise Undeliverable(say("file_empty", name=file.name))
+    data = file.for_upload(LARGEST_DOCUMENT)
     return Upload(data, _content_type(file.name, data))
 
 

@@ -11,7 +11,7 @@ from sayso.api.adapters import (
     Streaming,
     Typing,
 )
-from sayso.api.chores import Chores
+from sayso.api.chores import Chores, first_of
 from sayso.api.commands import Agent, Command
 from sayso.api.errors import (
     AlreadyRunning,
@@ -56,7 +56,7 @@ from sayso.api.settings import (
     Url,
     phone_number,
 )
-from sayso.api.spans import Span, Style, spans
+from sayso.api.spans import Span, Style, markdown_parser, spans
 from sayso.api.text import Markdown, code_block, decode_text, file_size, unix_lines, utf16_length
 from sayso.api.textfile import NotText, TextFile
 from sayso.api.tools import Effects, Files, Level, Result, Scope, Tool, ToolContext, tool
@@ -163,8 +163,10 @@ __all__ = [
     "code_block",
     "decode_text",
     "file_size",
+    "first_of",
     "hookimpl",
     "lay_out",
+    "markdown_parser",
     "numbered",
     "phone_number",
     "render",

@@ -5,10 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NoReturn, Self
 
-from sayso import SaysoError, decode_text
+from sayso import SaysoError, decode_text, first_of
 from sayso_terminal.client.chat import next_line, pass_on
 from sayso_terminal.client.link import Link
-from sayso_terminal.client.racing import first_of, forever
+from sayso_terminal.client.racing import forever
 from sayso_terminal.client.terminal import Terminal
 from sayso_terminal.protocol import Mission
 from sayso_terminal.settings import say

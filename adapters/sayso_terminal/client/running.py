@@ -9,10 +9,9 @@ from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-from sayso import Plugin, Session
+from sayso import Plugin, Session, first_of
 from sayso_terminal.client.link import Link
 from sayso_terminal.client.pipe import Pipe
-from sayso_terminal.client.racing import first_of
 from sayso_terminal.client.terminal import Terminal
 from sayso_terminal.settings import TerminalSettings
 

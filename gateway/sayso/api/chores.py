@@ -1,11 +1,13 @@
-"""Work on the side, which nothing waits for."""
+"""Tasks beside the main one."""
 
 import asyncio
 import logging
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Chores:
@@ -28,3 +30,15 @@ class Chores:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.warning("%s failed.", task.get_name(), exc_info=error)
+
+
+async def first_of(*rivals: Coroutine[Any, Any, T]) -> T:
+    """The result, or the error, of the first to end. The others have been cancelled by then."""
+    tasks = [asyncio.create_task(it) for it in rivals]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    return next(task for task in tasks if task in done).result()

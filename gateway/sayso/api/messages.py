@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from sayso.api.errors import Undeliverable
+from sayso.api.text import file_size
+from sayso.api.wording import Wording
+
 Role = Literal["owner", "user", "guest"]
 
 
@@ -125,6 +129,19 @@ class File:
 
     def read(self) -> bytes:
         return self.path.read_bytes() if self.path else self.text.encode()
+
+    def for_upload(self, largest: int) -> bytes:
+        """Its content. It blocks, and raises `Undeliverable` if the file is gone, empty or over `largest` bytes."""
+        say = Wording("sayso")
+        try:
+            if self.path and self.path.stat().st_size > largest:
+                raise Undeliverable(say("upload_too_large", name=self.name, limit=file_size(largest)))
+            data = self.read()
+        except OSError as error:
+            raise Undeliverable(say("upload_unreadable", name=self.name, reason=error.strerror)) from None
+        if not data:
+            raise Undeliverable(say("upload_empty", name=self.name))
+        return data
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,7 @@ def _table(table: "Node") -> str:
 
 @cache
 def markdown_parser() -> "MarkdownIt":
+    """CommonMark with tables and strike-through, in which HTML is text. It is shared, so do not change it."""
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
