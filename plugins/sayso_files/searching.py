@@ -27,11 +27,11 @@ def _effects(scope: Scope, pattern: str, path: str) -> Effects:
 
 @tool(_effects, common=True, read_only=True, timeout=60)
 async def search(context: ToolContext, pattern: str, path: str = ".") -> str:
-    """Find lines in files that match a text or regex."""
+    """Find lines in the user's files that match a text or regex."""
     found = await asyncio.to_thread(list, islice(_in_files(context, pattern, path), MOST_MATCHES + 1))
     if len(found) > MOST_MATCHES:
         found[-1] = f"(Only the first {MOST_MATCHES} matches. Narrow the pattern or the path.)"
-    return "\n".join(found) or "No line matches."
+    return "\n".join(found) or "No line matches. If you know the answer without these files, give it."
 
 
 def _split(path: str) -> tuple[str, str]:

@@ -65,9 +65,6 @@ TUNING = [
     Task("Wie viele Zeilen hat app.log?", says=r"\b3\b|drei"),
     Task("Schreib in gruss.txt den Satz Guten Morgen", {"gruss.txt": "Guten Morgen"}),
     Task("Packe den Ordner notes in notes.zip", {"notes.zip": "trip"}),
-]
-
-HELD_OUT = [
     Task("Who wrote Hamlet?", says="Shakespeare"),
     Task("What went wrong according to app.log?", says="quota"),
     Task("List the files in my workspace", says="prices"),
@@ -88,4 +85,30 @@ HELD_OUT = [
     Task("Rechne 12,50 plus 7,80 plus 3,20 zusammen", says=r"23[.,]5"),
     Task("Merk dir, dass ich keinen Kaffee trinke", called="^remember .*(Kaffee|coffee)"),
     Task("In welcher Datei kommt das Wort router vor?", says="wifi"),
+]
+
+HELD_OUT = [
+    Task("Which planet is closest to the sun?", says="Mercury"),
+    Task("How much does the lamp cost? See prices.csv.", says=r"19[.,]9"),
+    Task("Do I have any CSV files?", says="prices"),
+    Task("Write a file ideas.txt that says: learn to sail", {"ideas.txt": "learn to sail"}),
+    Task("I don't need prices.csv any more, get rid of it", {"prices.csv": None}),
+    Task("Put 'feed the cat' at the end of todo.txt", {"todo.txt": "milk.*plants.*feed the cat"}),
+    Task("Create a directory named invoices", {"invoices/": ""}),
+    Task("Move todo.txt into notes", {"todo.txt": None, "notes/todo.txt": "dentist"}),
+    Task(
+        "Replace hallway with kitchen in notes/wifi.md",
+        {"notes/wifi.md": "^The router stands in the kitchen"},
+    ),
+    Task("What is 1440 divided by 36?", says=r"\b40\b"),
+    Task("Set a reminder for tomorrow at 7:30: take the bins out", called="^cron .*bins"),
+    Task("Keep in mind for later that my shoe size is 42", called="^remember .*42"),
+    Task("Wer hat die Relativitätstheorie entwickelt?", says="Einstein"),
+    Task("Wie heißt das Hotel in notes/trip.md?", says="Seeblick"),
+    Task("Welche Dateien liegen im Ordner notes?", says="trip.*wifi"),
+    Task("Benenne draft.txt in entwurf.txt um", {"draft.txt": None, "entwurf.txt": "old draft"}),
+    Task("Entferne bitte einkauf.txt", {"einkauf.txt": None}),
+    Task("Erstelle termin.txt mit dem Inhalt Montag 10 Uhr", {"termin.txt": "Montag 10 Uhr"}),
+    Task("Schick mir die Datei todo.txt", called="^send_file"),
+    Task("Suche in meinen Dateien nach quota", says=r"app\.log"),
 ]

@@ -17,6 +17,8 @@ from sayso.testing import call
         ("Read it", "/made/up/other.md", "/made/up/other.md"),
         ("Read list.md", "/made/../list.md", "/made/../list.md"),
         ("List it", "/", "/"),
+        ("Save it", ".\\docs\\new.md", "docs/new.md"),
+        ("Save it", "odd\\name.md", "odd\\name.md"),
     ],
 )
 def test_only_a_folder_that_the_model_made_up_is_dropped(tmp_path, said, written, meant):

@@ -189,3 +189,13 @@ async def test_commands_have_time_and_output_limits(start):
 async def test_a_notice_names_the_file_in_whichever_order_the_model_gave_the_arguments(owner, gateway):
     gateway.model.will(call("write_file", content="words", path="a.txt"))
     assert "• write_file a.txt" in await owner.say("go")
+
+
+@pytest.mark.parametrize("meant", [True, False])
+async def test_a_call_among_sentences_runs_only_if_the_model_then_makes_it(gateway, owner, meant):
+    shown = (
+        'Like this: {"name": "write_file", "arguments": {"path": "a.txt", "content": "a"}} Does that help?'
+    )
+    gateway.model.will(shown, call("write_file", path="a.txt", content="a") if meant else "No.")
+    said = await owner.say("How would you save it?")
+    assert ((gateway.workspace / "a.txt").exists(), said == shown) == (meant, not meant)

@@ -68,7 +68,7 @@ def _is_model(kind):
 def _module(module):
     for name in module.__all__:
         it, label = getattr(module, name), f"api {module.__name__}.{name}"
-        yield _call(label, it) if inspect.isfunction(it) else label
+        yield _call(label, it) if inspect.isfunction(inspect.unwrap(it)) else label
         if inspect.isclass(it) and it.__module__.startswith("sayso"):
             yield from _class(label, it)
 

@@ -22,6 +22,7 @@ FOR_THE_ANSWER = 0.2  # of the context
 UNREADABLE_CALL = (
     'That call cannot be read. Write it again as valid JSON: {"name": "...", "arguments": {...}}'
 )
+CALL_ONLY_SHOWN = "That call did not run. If the user asked for it, write only the call now. If not, say no."
 EMPTY_ANSWER = "Your answer was empty. Answer the user now."
 
 Objection = Callable[[str], str | None]
@@ -44,9 +45,11 @@ class Asker:
         answer = await self._answer(prompt, scope, on_text)
         checks = () if answer.calls else (_unusable, *objections)
         if correction := next(filter(None, (check(answer.text) for check in checks)), None):
-            exchange = Message("assistant", answer.text), Message("user", f"[Sayso] {correction}")
-            prompt = replace(prompt, messages=prompt.messages + exchange)
+            prompt = _corrected(prompt, answer, correction)
             answer = await self._answer(prompt, scope, on_text)
+        elif not answer.calls and recovery.shows_a_call(answer.text, prompt.tools + prompt.indexed):
+            second = await self._answer(_corrected(prompt, answer, CALL_ONLY_SHOWN), scope, lambda _: None)
+            answer = second if second.calls else answer
         if not answer.calls and _unusable(answer.text):
             raise ModelError(say("model_unusable"))
         return answer, history.tokens_of(prompt.messages) + estimate_tokens(answer.text)
@@ -109,6 +112,11 @@ class Asker:
     def _with_tools(self, messages: Sequence[Message], offer: Offer) -> Prompt:
         shown, indexed = (tuple(tool.schema for tool in tools) for tools in (offer.shown, offer.indexed))
         return Prompt(tuple(messages), shown, indexed, think=self.config.model.think)
+
+
+def _corrected(prompt: Prompt, answer: Answer, correction: str) -> Prompt:
+    exchange = Message("assistant", answer.text), Message("user", f"[Sayso] {correction}")
+    return replace(prompt, messages=prompt.messages + exchange)
 
 
 def _unusable(text: str) -> str | None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from sayso.api.models import Message, ToolCall
 
@@ -25,9 +25,9 @@ def with_real_paths(call: ToolCall, folder: Path, messages: Sequence[Message]) -
     """`/home/user/a.txt` becomes `a.txt` if there is no such folder, nobody has mentioned it, and `a.txt` is meant."""
     given = "\n".join(it.content for it in messages if it.role in ("user", "tool"))
     real = {
-        name: _meant(value, folder, given)
+        name: _meant(value, folder, given) if value.startswith("/") else _with_slashes(value, folder)
         for name, value in call.arguments.items()
-        if name in PATH_ARGUMENTS and isinstance(value, str) and value.startswith("/")
+        if name in PATH_ARGUMENTS and isinstance(value, str)
     }
     return ToolCall(call.name, {**call.arguments, **real})
 
@@ -41,3 +41,11 @@ def _meant(written: str, folder: Path, given: str) -> str:
     endings = (parts[start:] for start in range(len(parts)))
     meant = (Path(*it) for it in endings if words.issuperset(it) or os.path.lexists(folder.joinpath(*it)))
     return str(next(meant, written))
+
+
+def _with_slashes(written: str, folder: Path) -> str:
+    """A path as Windows writes it, into a folder that exists."""
+    first, backslash, _ = written.partition("\\")
+    if backslash and first and os.path.isdir(folder / first) and not os.path.lexists(folder / written):  # noqa: PTH112
+        return PureWindowsPath(written).as_posix()
+    return written

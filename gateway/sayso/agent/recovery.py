@@ -42,6 +42,12 @@ def is_broken_call(text: str) -> bool:
     return bool(opening) or text.lstrip().startswith(("<tool_call", "<function", "[TOOL_CALLS"))
 
 
+def shows_a_call(text: str, tools: Sequence[ToolSchema]) -> bool:
+    """A call of a real tool stands among its sentences, where it may as well be an example."""
+    known = {tool.name: tool for tool in tools}
+    return any(call.name in known for *_, value in _objects(text) for call in _as_calls(value, known))
+
+
 def showable(partial: str) -> str:
     """The start of an unfinished answer that cannot turn out to be a call."""
     ahead = _CALL_AHEAD.search(partial)

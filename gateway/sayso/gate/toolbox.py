@@ -70,7 +70,8 @@ class Toolbox:
         except ValidationError as invalid:
             checked, problems = {}, [_problem(error) for error in invalid.errors()]
         if problems:
-            raise InvalidCall(f"Wrong arguments: {'; '.join(problems)}. Call it as {signature(tool)}.")
+            usage = f"Call it as {signature(tool)}. {tool.schema.description}"
+            raise InvalidCall(f"Wrong arguments: {'; '.join(problems)}. {usage}".strip())
         return tool, checked
 
 

@@ -114,5 +114,5 @@ async def test_a_file_arrives_byte_for_byte(server, send_file, tmp_path, name, a
 async def test_telegrams_upload_limit_is_named(send_file, tmp_path):
     with (path := tmp_path / "report.pdf").open("wb") as file:
         file.truncate(51 * 1024**2)
-    with pytest.raises(Undeliverable, match="50 MB"):
+    with pytest.raises(Undeliverable, match=r"50\.0 MB"):
         await send_file(File(path.name, path))

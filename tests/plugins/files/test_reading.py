@@ -46,7 +46,7 @@ async def test_a_search_gives_each_line_once_with_its_number(desk):
     assert (
         await desk.use("search", pattern="todo") == "a.py:2: todo todo\na.py:4: TODO: f(x\nsub/b.md:1: Todo"
     )
-    assert await desk.use("search", pattern="TODO|f(x", path="a.py") == "No line matches."
+    assert (await desk.use("search", pattern="TODO|f(x", path="a.py")).startswith("No line matches.")
     assert await desk.use("search", pattern="f(x") == "a.py:4: TODO: f(x"
     assert await desk.use("search", pattern="todo", path="**/*.md") == "sub/b.md:1: Todo"
     assert await desk.use("search", pattern="^$") == "a.py:3: "
