@@ -88,6 +88,8 @@ def _work_out(
     old = _own(jobs, scope, change_id) if change_id else None
     if len(given) > 1 or not (given or (old and when)):
         raise ToolError(ONE_KIND)
+    if reminder.lower() in ("true", "false"):  # A small model takes it for a switch.
+        raise ToolError("`reminder` is the text to send, such as: Call Ana")
     if not old and len(jobs.of(scope.person.id)) >= limit:
         raise ToolError(f"The user has {limit} jobs, which is the limit. They can cancel some with /jobs.")
     if when:

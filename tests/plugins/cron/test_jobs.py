@@ -233,6 +233,7 @@ async def test_a_wrong_call_is_corrected_and_schedules_nothing(start):
     for arguments, correction in [
         ({"when": "19:30"}, "exactly one of"),
         ({"when": "19:30", "reminder": "a", "command": "b"}, "exactly one of"),
+        ({"when": "19:30", "reminder": "true"}, "is the text to send"),
         ({"reminder": "a"}, "Write `when` like"),
         ({"when": "soon", "reminder": "a"}, "not understood"),
     ]:
