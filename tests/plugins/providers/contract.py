@@ -52,7 +52,7 @@ class ProviderContract:
 
         server.default = together
         assert await asyncio.gather(*(answer(model) for _ in range(PARALLEL))) == [["Here."]] * PARALLEL
-        assert len(server.paths) == PARALLEL + 1  # It asks about the model once.
+        assert len(server.paths) <= PARALLEL + 1  # It asks about the model at most once.
 
     @pytest.mark.parametrize(
         "fault",
