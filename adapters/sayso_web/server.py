@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
-from sayso import Host, Inbox, Incoming, Person, Press, SaysoError, Words, render
+from sayso import Host, Inbox, Incoming, Person, Press, SaysoError, Words, first_of, render
 from sayso_web import assets, form, guard, metrics
 from sayso_web.access import SIGN_IN_LIFETIME, Access, SignIn
 from sayso_web.feed import Feed
@@ -39,6 +39,7 @@ class Server:
     host: Host
     inbox: Inbox
     _sockets: set[web.WebSocketResponse] = field(default_factory=set)
+    _stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard])
@@ -164,8 +165,9 @@ class Server:
         )
         await socket.prepare(request)
         self._sockets.add(socket)
-        try:
-            await Feed(self.room, self._views(request)).serve(socket, lambda: self._is_admitted(request))
+        try:  # A connection that came in at the last moment is not among those that aiohttp ends.
+            feed = Feed(self.room, self._views(request))
+            await first_of(feed.serve(socket, lambda: self._is_admitted(request)), self._stopping.wait())
         finally:
             self._sockets.remove(socket)
         return socket
@@ -228,6 +230,7 @@ class Server:
 
     async def _close_sockets(self, _: web.Application) -> None:
         await asyncio.gather(*(it.close(code=WSCloseCode.GOING_AWAY, drain=False) for it in self._sockets))
+        self._stopping.set()
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
