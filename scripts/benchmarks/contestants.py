@@ -15,7 +15,7 @@ from tests.servers.ollama import MODEL
 USERS = range(1001, 1501)
 SCRATCH = ROOT / ".cache" / "rivals"
 PACKAGES = {
-    "nanobot": ["nanobot-ai==0.3.5", "python-telegram-bot[socks,webhooks]", "socksio", "python-socks"],
+    "nanobot": ["nanobot-ai==0.3.5", "python-telegram-bot[socks,webhooks]", "socksio", "python-socks<3"],
     "hermes": ["hermes-agent[messaging]==0.19.0"],
 }
 VOCABULARY = "litellm==1.80.0"

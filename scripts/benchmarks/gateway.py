@@ -21,13 +21,12 @@ from scripts.benchmarks.stage import OWNER, Stage, staged
 IDLE = float(os.environ.get("BENCH_IDLE", "60"))
 TOKENIZER_OF = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 OUTAGE = 10
-AFTERMATH = 45  # seconds in which an answer may still come after a kill or an outage
+AFTERMATH = 30  # seconds in which an answer may still come after a kill or an outage
 
 
 async def measure(contestant: Contestant, tokenizer: Tokenizer) -> dict[str, float]:
     async with staged(contestant) as stage:
-        await stage.start()
-        await stage.seconds_for(OWNER)  # A first start also sets up its files.
+        await stage.start_and_answer()  # A first start also sets up its files.
         start = median([await _restart(stage) for _ in range(3)])
         await asyncio.sleep(IDLE)
         memory = stage.memory()
@@ -47,8 +46,7 @@ async def measure(contestant: Contestant, tokenizer: Tokenizer) -> dict[str, flo
 async def _restart(stage: Stage) -> float:
     await asyncio.sleep(1)  # so that the last update has been confirmed
     await stage.stop()
-    await stage.start()
-    return await stage.seconds_for(OWNER)
+    return await stage.start_and_answer()
 
 
 async def _through_outage(stage: Stage) -> int:

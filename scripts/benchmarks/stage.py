@@ -16,7 +16,7 @@ import psutil
 from aiohttp import web
 
 from scripts.benchmarks.contestants import USERS, Contestant
-from tests.servers.ollama import OllamaServer
+from tests.servers.ollama import Card, OllamaServer
 from tests.servers.telegram import Sent, TelegramServer
 
 ANSWER = "Pong"
@@ -51,6 +51,9 @@ class Model(OllamaServer):
     def routes(self) -> list[web.RouteDef]:
         return [*super().routes(), web.post("/v1/chat/completions", self._complete)]
 
+    def _card(self, body: dict[str, Any]) -> Card:
+        return Card(context=131072)
+
     async def _reply(self, body: dict[str, Any]) -> str:
         self.first = self.first or body
         self.requests.clear()
@@ -82,6 +85,15 @@ class Stage:
             self._process = await asyncio.create_subprocess_exec(
                 *self._command, env=environment, cwd=self.home, stdin=DEVNULL, stdout=log, stderr=log
             )
+
+    async def start_and_answer(self) -> float:
+        """The seconds to its first answer. The message waits for its first poll, since Hermes drops earlier ones."""
+        began = time.perf_counter()
+        self.telegram.polled.clear()
+        await self.start()
+        await asyncio.wait_for(self.telegram.polled.wait(), 180)
+        await self.seconds_for(OWNER)
+        return time.perf_counter() - began
 
     async def stop(self, *, kill: bool = False) -> None:
         if self._process and self._process.returncode is None:
