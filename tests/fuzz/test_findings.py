@@ -13,7 +13,7 @@ from tests.fuzz import targets
 from tests.servers.whatsapp import PHONE_ID, WhatsAppServer
 
 
-@pytest.mark.parametrize("command", ["\0/*", "ls a\0b/*"])
+@pytest.mark.parametrize("command", ["\0/*", "ls a\0b/*", "<", "cat <", "cat <<<", "ls 2>&"])
 def test_any_command_gets_a_level_and_hides_no_other(command):
     targets.shell(command)
 

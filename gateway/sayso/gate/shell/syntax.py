@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -174,6 +175,7 @@ class _Reader:
         simple.operators.append(
             "".join(_text(it) for it in node.children if it.type == "file_descriptor") + operator
         )
+        self.script.doubtful |= _spans_lines(node.children)
         holder = Simple("", simple.block, simple.looped, simple.piped)
         self._fill(holder, [it for it in node.named_children if it.type != "file_descriptor"])
         if operator in (">&-", "<&-"):
@@ -218,6 +220,11 @@ class _Reader:
                 it.type == "process_substitution" for node in (first, *more) for it in node.children
             )
         return found
+
+
+def _spans_lines(nodes: list[Node]) -> bool:
+    """The parser looks for a redirect's target on later lines too. Bash does not."""
+    return any(left.end_point[0] != right.start_point[0] for left, right in pairwise(nodes))
 
 
 def _is_redirect(node: Node) -> bool:
