@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import regex
 
-from sayso import Effects, Scope, TextFile, ToolContext, ToolError, tool, unix_lines
+from sayso import Denied, Effects, NotText, Scope, TextFile, ToolContext, ToolError, tool
 from sayso_files.access import existing
 
 MOST_MATCHES = 500
@@ -48,13 +48,18 @@ def _in_files(context: ToolContext, pattern: str, path: str) -> Iterator[str]:
     chosen = (it for it in context.files.walk(top) if fnmatch(it.name, names)) if top.is_dir() else [top]
     for file in chosen:
         try:
-            text = TextFile.read(context.files, file).text
-        except (OSError, ToolError):
+            yield from _in_file(context, wanted, file)
+        except (OSError, NotText, Denied):
             if file == top:
                 raise
-            continue
-        for number, line in _in_text(wanted, normalize("NFC", unix_lines(text))):
-            yield f"{context.scope.show(file)}:{number}: {line}"
+
+
+def _in_file(context: ToolContext, wanted: regex.Pattern[str], file: Path) -> Iterator[str]:
+    lines_before = 0
+    for piece in TextFile.pieces(context.files, file):
+        for number, line in _in_text(wanted, normalize("NFC", piece)):
+            yield f"{context.scope.show(file)}:{lines_before + number}: {line}"
+        lines_before += piece.count("\n")
 
 
 def _in_text(wanted: regex.Pattern[str], text: str) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sayso import Effects, Files, NotText, Scope, TextFile, ToolContext, ToolError, file_size, tool
 from sayso_localops.selection import Selection, counted, listed, reading
-from sayso_localops.texts import WINDOW, beginning, chunks, ending, read_bytes, split_lines
+from sayso_localops.texts import WINDOW, ending, read_bytes, split_lines
 
 MOST_LISTED = 500
 MOST_COMPARED = 20_000  # lines from the first difference to the last; difflib is quadratic at worst
@@ -34,7 +34,7 @@ def _edge(files: Files, path: Path, count: int, *, last: bool) -> str:
     if count < 1:
         raise ToolError("lines must be 1 or more.")
     with files.open(path) as file:
-        lines = split_lines(ending(file, path) if last else beginning(file, path).text)
+        lines = split_lines(ending(file, path) if last else TextFile.beginning(file, path).text)
         cut = len(lines) < count and file.seek(0, os.SEEK_END) > WINDOW
     if not lines:
         return "(The file is empty.)"
@@ -65,7 +65,7 @@ def tally(pieces: Iterable[str]) -> Tally:
 @tool(reading, read_only=True)
 async def text_stats(context: ToolContext, path: str) -> str:
     """Count a file's lines, words and characters."""
-    found = await asyncio.to_thread(tally, chunks(context.files, context.scope.resolve(path)))
+    found = await asyncio.to_thread(tally, TextFile.pieces(context.files, context.scope.resolve(path)))
     counts = {"line": found.lines, "word": found.words, "character": found.characters}
     return f"{path}: {', '.join(counted(count, noun) for noun, count in counts.items())}"
 
@@ -81,11 +81,11 @@ async def count_lines(context: ToolContext, path: str) -> str:
 
     def count() -> str:
         if selection.is_single:
-            return f"{path}: {counted(tally(chunks(context.files, selection.top)).lines, 'line')}"
+            return f"{path}: {counted(tally(TextFile.pieces(context.files, selection.top)).lines, 'line')}"
         counts = {}
         for file in selection.files(context.files):
             with suppress(NotText, OSError):
-                counts[context.scope.show(file)] = tally(chunks(context.files, file)).lines
+                counts[context.scope.show(file)] = tally(TextFile.pieces(context.files, file)).lines
         each = listed((f"{name}: {lines}" for name, lines in counts.items()), MOST_LISTED, "Narrow the path.")
         total = f"{counted(sum(counts.values()), 'line')} in {counted(len(counts), 'text file')}"
         return f"{total}\n{each}".strip()

@@ -9,9 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from sayso import Effects, Files, NotText, Scope, ToolContext, file_size, tool
+from sayso import Effects, Files, NotText, Scope, TextFile, ToolContext, file_size, tool
 from sayso_localops.selection import Selection, counted, is_glob, listed, matcher, reading
-from sayso_localops.texts import beginning
 
 MOST_ENTRIES = 2000
 LARGEST_NAMED = 10
@@ -40,7 +39,7 @@ def _kind(files: Files, path: Path) -> str:
         return f"folder with {counted(sum(1 for _ in files.walk(path, depth=1, ignored=True)), 'item')}"
     try:
         with files.open(path) as file:
-            start = beginning(file, path)
+            start = TextFile.beginning(file, path)
     except NotText:
         return "binary file"
     return f"text file, {start.encoding}, {_NEWLINES[start.newline]} line ends"

@@ -1,15 +1,13 @@
-"""Text files of any size, a piece at a time."""
+"""Bytes, lines and the end of a file."""
 
 import codecs
 import os
-from collections.abc import Iterator
-from io import TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO
 
 from sayso import Files, NotText, TextFile, file_size, unix_lines
 
-WINDOW = 512 * 1024
+WINDOW = TextFile.WINDOW
 
 _WIDE_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
 _BEYOND_ASCII = bytes(range(128, 256))
@@ -28,15 +26,6 @@ def split_lines(text: str) -> list[str]:
     return unix_lines(text).removesuffix("\n").split("\n") if text else []
 
 
-def beginning(file: BinaryIO, path: Path) -> TextFile:
-    """The whole lines in a file's first `WINDOW` bytes."""
-    data = file.read(WINDOW)
-    if file.read(1):
-        lines, newline, _ = data.rpartition(_WIDE_NEWLINES.get(data[:2], b"\n"))
-        data = lines + newline or data.rstrip(_BEYOND_ASCII)
-    return TextFile.of(path, data)
-
-
 def ending(file: BinaryIO, path: Path) -> str:
     """The whole lines in a file's last `WINDOW` bytes."""
     first = file.read(2)
@@ -48,13 +37,3 @@ def ending(file: BinaryIO, path: Path) -> str:
         _, _, lines = data.partition(_WIDE_NEWLINES.get(mark, b"\n"))
         data = mark + (lines or data.lstrip(_BEYOND_ASCII))
     return TextFile.of(path, data).text
-
-
-def chunks(files: Files, path: Path) -> Iterator[str]:
-    """All of a file's text, with every line end as a line feed."""
-    with files.open(path) as file:
-        codec = beginning(file, path).codec
-        file.seek(0)
-        text = TextIOWrapper(file, codec, errors="replace")
-        while chunk := text.read(WINDOW):
-            yield chunk

@@ -30,6 +30,10 @@ class Telegram(Platform):
     name, server_type = "telegram", TelegramServer
     FIRST = 1001
 
+    def __init__(self, people):
+        super().__init__(people)
+        self._updates = []
+
     def settings(self):
         return self.server.config(allow=[self.FIRST + it for it in self.people])["adapters"]["telegram"]
 
@@ -37,11 +41,11 @@ class Telegram(Platform):
         return sent.chat - self.FIRST
 
     async def write(self, person, text):
-        self._last = self.server.write(text, user=self.FIRST + person)
+        self._updates.append(self.server.write(text, user=self.FIRST + person))
 
     async def choose(self, person, card, code, approve):
         if card.buttons:
-            self._last = self.server.press(card, 1 if approve else 2, user=self.FIRST + person)
+            self._updates.append(self.server.press(card, 1 if approve else 2, user=self.FIRST + person))
         else:
             await super().choose(person, card, code, approve)
 
@@ -57,8 +61,14 @@ class Telegram(Platform):
             "stalled send": failing("sendMessage", "stall"),
             "500 on a poll": failing("getUpdates", 500),
             "dropped poll": failing("getUpdates", "lose"),
-            "repeated update": lambda: self.server.repeat(self._last),
+            "repeated update": self._repeat,
         }
+
+    def _repeat(self):
+        """Only one that has arrived before: Telegram never lets an update overtake another."""
+        confirmed = self._updates[: len(self._updates) - len(self.server.pending)]
+        for update in confirmed[-1:]:
+            self.server.repeat(update)
 
 
 class WhatsApp(Platform):

@@ -1,12 +1,17 @@
 """A text file as it was saved, so that an edit keeps its encoding and its line ends."""
 
+import codecs
+from collections.abc import Iterator
 from dataclasses import dataclass
+from io import TextIOWrapper
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import BinaryIO, ClassVar, Self
 
 from sayso.api.errors import ToolError
 from sayso.api.text import decode_text, file_size, unix_lines
 from sayso.api.tools import Files
+
+_WIDE_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
 
 
 class NotText(ToolError):
@@ -16,6 +21,7 @@ class NotText(ToolError):
 @dataclass(frozen=True)
 class TextFile:
     LARGEST: ClassVar[int] = 20 * 1024 * 1024
+    WINDOW: ClassVar[int] = 512 * 1024
 
     path: Path
     text: str = ""
@@ -32,6 +38,28 @@ class TextFile:
                 f"{path.name} is larger than {file_size(cls.LARGEST)}. Use head, tail or the shell."
             )
         return cls.of(path, data)
+
+    @classmethod
+    def beginning(cls, file: BinaryIO, path: Path) -> Self:
+        """The whole lines in the first `WINDOW` bytes of a file of any size."""
+        data = file.read(cls.WINDOW)
+        if file.read(1):
+            lines, newline, _ = data.rpartition(_WIDE_NEWLINES.get(data[:2], b"\n"))
+            data = lines + newline or data.rstrip(bytes(range(128, 256)))
+        return cls.of(path, data)
+
+    @classmethod
+    def pieces(cls, files: Files, path: Path) -> Iterator[str]:
+        """A file of any size, with line feeds, in pieces that end with a line unless it is longer than `WINDOW`.
+
+        Decoding a large file in one go would hold up every other thread.
+        """
+        with files.open(path) as file:
+            codec = cls.beginning(file, path).codec
+            file.seek(0)
+            text = TextIOWrapper(file, codec, errors="replace")
+            while piece := text.read(cls.WINDOW):
+                yield piece + text.readline(cls.WINDOW)
 
     @classmethod
     def of(cls, path: Path, data: bytes) -> Self:

@@ -76,3 +76,8 @@ async def test_a_name_that_is_not_utf_8_does_not_spoil_a_listing(desk):
     desk.put({os.fsdecode(b"K\xe4se.txt"): "x", "plain.txt": "x"})
     assert "plain.txt" in await desk.use("list_dir")
     assert "plain.txt" in await desk.use("search", pattern="x")
+
+
+async def test_a_match_far_into_a_large_file_has_its_line_number(desk):
+    desk.put({"big.log": "all is well\r\n" * 200_000 + "größe error\r\n"})
+    assert await desk.use("search", pattern="error$") == "big.log:200001: größe error"
