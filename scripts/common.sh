@@ -82,12 +82,12 @@ install_packages() {
 
 # Sets UV. uv makes the environment, and fetches a newer Python where the system's is too old.
 find_uv() {
-    UV=$(command -v uv || echo "$TOOLS/bin/uv")
+    UV=$(command -v uv || echo "$TOOLS/uv/bin/uv")
     [[ -x $UV ]] && return
-    step "Installing uv into $TOOLS"
-    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --target "$TOOLS" uv </dev/null >&2 && return
+    step "Installing uv into $TOOLS/uv"
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --upgrade --target "$TOOLS/uv" uv </dev/null >&2 && return
     have curl || install_packages curl ca-certificates
-    curl -fsSL https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=$TOOLS/bin sh >&2
+    curl -fsSL https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=$TOOLS/uv/bin sh >&2
     [[ -x $UV ]] || fail "uv could not be installed. Install it yourself, then run this again."
 }
 
