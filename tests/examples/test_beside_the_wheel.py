@@ -53,6 +53,13 @@ async def running(*command, **options):
         await process.wait()
 
 
+def run_tests(programs, project, scratch):
+    """Without a folder of its own, this pytest would clear out the one that runs it."""
+    return run(
+        programs / "pytest", "-q", "-p", "no:cacheprovider", "--basetemp", scratch / "inner", cwd=project
+    )
+
+
 def test_a_generated_adapter_installs_is_listed_and_passes_the_suite(programs, tmp_path):
     run(programs / "sayso", "new-adapter", "demo", cwd=tmp_path)
     install(programs, tmp_path / "sayso-demo")
@@ -61,11 +68,11 @@ def test_a_generated_adapter_installs_is_listed_and_passes_the_suite(programs, t
     }
     assert (listed["demo"]["package"], listed["demo"]["state"]) == ("sayso-demo 0.1.0", "off")
     shutil.rmtree(tmp_path / "sayso-demo/src")
-    assert "skipped" not in run(programs / "pytest", "-q", cwd=tmp_path / "sayso-demo")
+    assert "skipped" not in run_tests(programs, tmp_path / "sayso-demo", tmp_path)
 
 
-def test_the_irc_example_passes_the_suite_on_a_real_server(programs):
-    assert " passed" in run(programs / "pytest", "-q", "-p", "no:cacheprovider", cwd=EXAMPLE)
+def test_the_irc_example_passes_the_suite_on_a_real_server(programs, tmp_path):
+    assert " passed" in run_tests(programs, EXAMPLE, tmp_path)
 
 
 async def test_an_approval_goes_through_a_real_irc_server_and_an_ordinary_client(programs, tmp_path):
