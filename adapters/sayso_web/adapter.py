@@ -4,13 +4,23 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from aiohttp import web
-
-from sayso import Attachment, Chat, Host, Inbox, Part, Plugin, Request, RetryLater, Sink, Undeliverable
+from sayso import (
+    Attachment,
+    Chat,
+    Host,
+    Inbox,
+    Part,
+    Plugin,
+    Request,
+    RetryLater,
+    Sink,
+    Undeliverable,
+    serving,
+)
 from sayso_web import approval, markup
 from sayso_web.access import Access
 from sayso_web.history import Entry
-from sayso_web.port import cannot_listen
+from sayso_web.port import KEY
 from sayso_web.room import PLATFORM, Room
 from sayso_web.server import Server
 from sayso_web.settings import WebSettings, say
@@ -45,17 +55,8 @@ class WebAdapter:
         await self._hosted.wait()
         settings, access = self._plugin.settings, Access(self._plugin.folder)
         server = Server(settings, access, self._room, self._host, inbox)
-        # There is no access log, since a link's token is part of its address.
-        runner = web.AppRunner(server.application(), access_log=None, shutdown_timeout=0.5)
-        await runner.setup()
-        try:
-            try:
-                await web.TCPSite(runner, *settings.endpoint).start()
-            except OSError as error:
-                raise cannot_listen(settings.endpoint, error) from None
+        async with serving(server.application(), settings.endpoint, KEY):
             await self._keep_up(inbox, access)
-        finally:
-            await runner.cleanup()
 
     def fits(self, markdown: str) -> bool:
         return len(markdown) <= LONGEST_MESSAGE

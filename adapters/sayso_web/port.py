@@ -2,29 +2,23 @@
 
 import asyncio
 import errno
-import os
 
-from sayso import Endpoint, NeedsOperator
-from sayso_web.settings import say
+from sayso import Endpoint, PortUnavailable
 
+KEY = "adapters.web.listen"
 SERVER = "Sayso"
 """The page's `Server` header."""
 
 
-def cannot_listen(endpoint: Endpoint, error: OSError) -> NeedsOperator:
-    reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or str(error)
-    return NeedsOperator(say("cannot_listen", listen=str(endpoint), reason=reason))
-
-
 async def is_served(endpoint: Endpoint) -> bool:
-    """True if Sayso answers there, and False if it could. Raises `NeedsOperator` otherwise."""
+    """True if Sayso answers there, and False if it could. Raises `PortUnavailable` otherwise."""
     loop = asyncio.get_running_loop()
     try:
         server = await loop.create_server(asyncio.Protocol, *endpoint, start_serving=False)
     except OSError as error:
         if error.errno == errno.EADDRINUSE and await _answers(endpoint):
             return True
-        raise cannot_listen(endpoint, error) from None
+        raise PortUnavailable(endpoint, KEY, error) from None
     server.close()
     return False
 

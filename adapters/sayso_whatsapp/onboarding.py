@@ -9,10 +9,10 @@ from urllib.parse import quote
 import httpx
 from pydantic import ValidationError
 
-from sayso import Endpoint, Finding, Interview, RetryLater, SaysoError, Undeliverable, Words
+from sayso import Endpoint, Finding, Interview, PortUnavailable, RetryLater, SaysoError, Undeliverable, Words
 from sayso_whatsapp.graph import Graph
 from sayso_whatsapp.settings import GRAPH_URL, LISTEN, PATH, WhatsAppSettings, say
-from sayso_whatsapp.webhook import PortUnavailable, listening
+from sayso_whatsapp.webhook import listening
 
 Probe = Callable[[WhatsAppSettings, Graph], Awaitable[Words]]
 

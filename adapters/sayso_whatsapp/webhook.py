@@ -4,23 +4,18 @@ import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from os import strerror
 
 from aiohttp import web
 
-from sayso import Endpoint, NeedsOperator
+from sayso import Endpoint, serving
 from sayso_whatsapp.graph import Graph
-from sayso_whatsapp.settings import PATH, say
+from sayso_whatsapp.settings import PATH
 
 log = logging.getLogger(__name__)
 
 LARGEST_BODY = 4 * 1024 * 1024  # Meta sends 3 MB at most.
 
 Store = Callable[[object], Awaitable[None]]
-
-
-class PortUnavailable(NeedsOperator):
-    """The webhook cannot listen, perhaps because Sayso is running and has the port."""
 
 
 @asynccontextmanager
@@ -46,17 +41,8 @@ async def listening(listen: str, graph: Graph, store: Store | None = None) -> As
 
     app = web.Application(client_max_size=LARGEST_BODY)
     app.add_routes([web.get(PATH, challenge), web.post(PATH, receive)])
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5, auto_decompress=False)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, *Endpoint.parse(listen)).start()
-        except OSError as error:
-            reason = strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise PortUnavailable(say("cannot_listen", listen=listen, error=reason)) from error
+    async with serving(app, Endpoint.parse(listen), "adapters.whatsapp.listen"):
         yield
-    finally:
-        await runner.cleanup()
 
 
 async def _signed_body(request: web.Request, graph: Graph) -> object:

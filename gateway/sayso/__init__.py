@@ -13,6 +13,7 @@ from sayso.api.adapters import (
 )
 from sayso.api.chores import Chores, first_of
 from sayso.api.commands import Agent, Command
+from sayso.api.complaints import Complaints
 from sayso.api.errors import (
     AlreadyRunning,
     ConfigError,
@@ -27,6 +28,7 @@ from sayso.api.errors import (
     Unreadable,
 )
 from sayso.api.hooks import hookimpl
+from sayso.api.listening import PortUnavailable, serving
 from sayso.api.messages import (
     Address,
     Attachment,
@@ -42,9 +44,11 @@ from sayso.api.messages import (
     Sender,
 )
 from sayso.api.models import Message, Model, Prompt, Provider, ToolCall, ToolSchema
+from sayso.api.patterns import Pattern
 from sayso.api.plugins import API_VERSION, Cli, Database, Finding, Interview, Manifest, Plugin, Session
 from sayso.api.readers import Pictures, Reader, Reading, Received
 from sayso.api.requests import Field, Request, lay_out, numbered
+from sayso.api.selection import Selection
 from sayso.api.services import Host, Service
 from sayso.api.settings import (
     AdapterSettings,
@@ -86,6 +90,7 @@ __all__ = [
     "Chores",
     "Cli",
     "Command",
+    "Complaints",
     "ConfigError",
     "ConversationView",
     "CoreSettings",
@@ -119,9 +124,11 @@ __all__ = [
     "NotText",
     "OpenRequest",
     "Part",
+    "Pattern",
     "Person",
     "Pictures",
     "Plugin",
+    "PortUnavailable",
     "Press",
     "Prompt",
     "Provider",
@@ -135,6 +142,7 @@ __all__ = [
     "RetryLater",
     "SaysoError",
     "Scope",
+    "Selection",
     "SendError",
     "Sender",
     "Service",
@@ -170,6 +178,7 @@ __all__ = [
     "numbered",
     "phone_number",
     "render",
+    "serving",
     "spans",
     "tool",
     "unix_lines",

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sayso import ToolContext
+from sayso import Complaints, ToolContext
 from sayso_claude_code import protocol
 from sayso_claude_code.calls import Translator
 from sayso_claude_code.changes import Journal
@@ -15,7 +15,6 @@ from sayso_claude_code.launch import Launch
 from sayso_claude_code.permissions import Permissions
 from sayso_claude_code.protocol import Asked, Event, Finished, Returned, Said, Started, Unsupported, Withdrawn
 
-KEPT_ERRORS = 2000  # bytes from the end of stderr
 LAST_WRITES = 5  # seconds for the CLI to save its conversation and exit
 
 
@@ -29,11 +28,11 @@ class Outcome:
     bypassed: bool = False
     """The CLI ran a call that had not been allowed."""
     exit_code: int | None = None
-    stderr: bytes = b""
+    stderr: Complaints = field(default_factory=Complaints)
 
     @property
     def complaint(self) -> str:
-        return (self.finished and self.finished.text) or self.stderr.decode(errors="replace").strip()
+        return (self.finished and self.finished.text) or self.stderr.text
 
     @property
     def found_no_conversation(self) -> bool:
@@ -68,7 +67,7 @@ class Run:
             async with context.spawn(launch.argv, env=environment, stdin=True) as process:
                 assert process.stdin
                 permissions = Permissions(context, translator, self._journal, tasks, process.stdin.write)
-                draining = tasks.create_task(self._drain(process))
+                draining = tasks.create_task(self._outcome.stderr.follow(process))
                 process.stdin.write(protocol.opening(brief))
                 await self._follow(process, permissions)
                 if not self._outcome.bypassed:
@@ -103,11 +102,6 @@ class Run:
                     if outcome.session and event.session:  # One that never started cannot be continued.
                         outcome.session = event.session
                     return
-
-    async def _drain(self, process: Process) -> None:
-        assert process.stderr
-        while chunk := await process.stderr.read(65536):
-            self._outcome.stderr = (self._outcome.stderr + chunk)[-KEPT_ERRORS:]
 
 
 async def _events(process: Process) -> AsyncIterator[Event]:

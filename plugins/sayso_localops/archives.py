@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from sayso import Denied, Effects, Files, Scope, Tool, ToolContext, ToolError, file_size, tool
+from sayso import Denied, Effects, Files, Scope, Selection, Tool, ToolContext, ToolError, file_size, tool
+from sayso_localops.common import counted, listed
 from sayso_localops.packing import format_of, pack, suffix_of
-from sayso_localops.selection import Selection, counted, listed
 from sayso_localops.unpacking import MOST_ENTRIES, Member, members, too_large
 
 TIMEOUT = 600

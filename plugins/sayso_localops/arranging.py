@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from sayso import Denied, Effects, Files, Level, Scope, ToolContext, ToolError, tool
+from sayso import Denied, Effects, Files, Level, Scope, Selection, ToolContext, ToolError, tool
 from sayso_localops import say
-from sayso_localops.selection import Selection, counted
+from sayso_localops.common import counted
 
 
 def _making(scope: Scope, path: str) -> Effects:

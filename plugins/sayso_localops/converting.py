@@ -20,8 +20,7 @@ from sayso import (
     file_size,
     tool,
 )
-from sayso_localops.selection import counted
-from sayso_localops.texts import read_bytes, split_lines
+from sayso_localops.common import counted, split_lines
 
 _LEADING_NUMBER = re.compile(r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+))")
 
@@ -80,7 +79,7 @@ async def sort_lines(
 
 
 def _converted(scope: Scope, files: Files, text: str, path: str, decode: bool) -> bytes:
-    data = read_bytes(files, scope.resolve(path)) if path else text.encode()
+    data = TextFile.read_bytes(files, scope.resolve(path)) if path else text.encode()
     return _from_base64(data) if decode else b64encode(data)
 
 

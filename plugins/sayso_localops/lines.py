@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from sayso import Effects, Files, NotText, Scope, TextFile, ToolContext, ToolError, file_size, tool
-from sayso_localops.selection import Selection, counted, listed, reading
-from sayso_localops.texts import WINDOW, ending, read_bytes, split_lines
+from sayso import Effects, Files, NotText, Scope, Selection, TextFile, ToolContext, ToolError, file_size, tool
+from sayso_localops.common import counted, listed, reading, split_lines
 
 MOST_LISTED = 500
 MOST_COMPARED = 20_000  # lines from the first difference to the last; difflib is quadratic at worst
@@ -34,12 +33,16 @@ def _edge(files: Files, path: Path, count: int, *, last: bool) -> str:
     if count < 1:
         raise ToolError("lines must be 1 or more.")
     with files.open(path) as file:
-        lines = split_lines(ending(file, path) if last else TextFile.beginning(file, path).text)
-        cut = len(lines) < count and file.seek(0, os.SEEK_END) > WINDOW
+        lines = split_lines((TextFile.ending if last else TextFile.beginning)(file, path).text)
+        cut = len(lines) < count and file.seek(0, os.SEEK_END) > TextFile.WINDOW
     if not lines:
         return "(The file is empty.)"
     shown = "\n".join(lines[-count:] if last else lines[:count])
-    return f"{shown}\n(Only what fits in {file_size(WINDOW)}. Use the shell for more.)" if cut else shown
+    return (
+        f"{shown}\n(Only what fits in {file_size(TextFile.WINDOW)}. Use the shell for more.)"
+        if cut
+        else shown
+    )
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ async def diff_files(context: ToolContext, source: str, target: str) -> str:
 
     def compare() -> str:
         paths = context.scope.resolve(source), context.scope.resolve(target)
-        if read_bytes(context.files, paths[0]) == read_bytes(context.files, paths[1]):
+        if TextFile.read_bytes(context.files, paths[0]) == TextFile.read_bytes(context.files, paths[1]):
             return "The files are identical."
         try:
             old, new = (split_lines(TextFile.read(context.files, path).text) for path in paths)

@@ -9,8 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from sayso import Effects, Files, NotText, Scope, TextFile, ToolContext, file_size, tool
-from sayso_localops.selection import Selection, counted, is_glob, listed, matcher, reading
+from sayso import Effects, Files, NotText, Scope, Selection, TextFile, ToolContext, file_size, tool
+from sayso_localops.common import counted, listed, reading
 
 MOST_ENTRIES = 2000
 LARGEST_NAMED = 10
@@ -51,9 +51,9 @@ def _finding(scope: Scope, pattern: str, path: str) -> Effects:
 
 def _search_area(scope: Scope, pattern: str, path: str) -> Selection:
     """A pattern may begin with the folder to look in, as in `~/Downloads/*.pdf`."""
-    if pattern.startswith(("/", "~/", "../")) and is_glob(pattern):
+    if pattern.startswith(("/", "~/", "../")) and Selection.is_glob(pattern):
         return Selection.of(scope, str(scope.resolve(path) / Path(pattern).expanduser()))
-    glob = pattern if is_glob(pattern) else f"**/*{pattern.removeprefix('./')}*"
+    glob = pattern if Selection.is_glob(pattern) else f"**/*{pattern.removeprefix('./')}*"
     return Selection(scope.resolve(path), glob)
 
 
@@ -63,7 +63,7 @@ async def find_files(context: ToolContext, pattern: str, path: str = ".") -> str
     area = _search_area(context.scope, pattern, path)
 
     def find(*, ignored: bool) -> str:
-        wanted = matcher(area.glob)
+        wanted = area.matcher()
         names = (
             context.scope.show(it) + "/" * it.is_dir()
             for it in context.files.walk(area.top, ignored=ignored)

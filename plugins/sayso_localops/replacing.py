@@ -1,7 +1,6 @@
 """search_replace: in one file, a folder or a glob."""
 
 import asyncio
-import math
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -15,7 +14,9 @@ from sayso import (
     Effects,
     Files,
     NotText,
+    Pattern,
     Scope,
+    Selection,
     TextFile,
     ToolContext,
     ToolError,
@@ -23,17 +24,15 @@ from sayso import (
     tool,
     unix_lines,
 )
-from sayso_localops.selection import Selection, counted
+from sayso_localops.common import counted
 
-SECONDS = 10  # for one file, against patterns that backtrack for ever
-MOST_REPEATS = 50_000  # The regex library unrolls counted repeats in memory.
 MOST_EDITED = 100 * 1024 * 1024
 LARGEST_RESULT = 2 * TextFile.LARGEST
 
 
 @dataclass(frozen=True)
 class Substitution:
-    pattern: regexes.Pattern[str]
+    pattern: Pattern
     replacement: str
     with_groups: bool
 
@@ -42,12 +41,7 @@ class Substitution:
         if not pattern:
             raise ToolError("pattern is empty. Give the text to replace.")
         source = unix_lines(pattern) if regex else _literally(unix_lines(pattern))
-        if math.prod(int(it) or 1 for it in re.findall(r"(?<!\\)\{(\d{1,12})", source)) > MOST_REPEATS:
-            raise ToolError("That pattern repeats too much. Use a simpler one.")
-        try:
-            return cls(regexes.compile(source, regexes.MULTILINE), unix_lines(replacement), regex)
-        except (regexes.error, RecursionError) as error:
-            raise ToolError(f"pattern is no valid regex: {error}.") from None
+        return cls(Pattern(source), unix_lines(replacement), regex)
 
     def apply(self, file: TextFile) -> tuple[TextFile, int]:
         """It matches as if all lines ended in a line feed. What it does not match stays byte for byte."""
@@ -55,16 +49,13 @@ class Substitution:
         returns = [it.start() - index for index, it in enumerate(re.finditer("\r\n", file.text))]
         newline, parts = file.newline, []
         done, size = 0, len(file.text)
-        try:
-            for match in self.pattern.finditer(unix_lines(file.text), concurrent=True, timeout=SECONDS):
-                start, end = (at + bisect_left(returns, at) for at in match.span())
-                new = self._expand(match).replace("\n", newline)
-                parts.append(file.text[done:start] + new)
-                done, size = end, size + len(new) - (end - start)
-                if size > LARGEST_RESULT:
-                    raise ToolError(f"{file.path.name} would grow beyond {file_size(LARGEST_RESULT)}.")
-        except TimeoutError:
-            raise ToolError("That pattern takes too long. Use a simpler one.") from None
+        for match in self.pattern.matches(unix_lines(file.text)):
+            start, end = (at + bisect_left(returns, at) for at in match.span())
+            new = self._expand(match).replace("\n", newline)
+            parts.append(file.text[done:start] + new)
+            done, size = end, size + len(new) - (end - start)
+            if size > LARGEST_RESULT:
+                raise ToolError(f"{file.path.name} would grow beyond {file_size(LARGEST_RESULT)}.")
         return replace(file, text="".join(parts) + file.text[done:]), len(parts)
 
     def _expand(self, match: regexes.Match[str]) -> str:

@@ -12,11 +12,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from sayso import Host, SaysoError
+from sayso import Complaints, Host, SaysoError
 from sayso_mcp import say
 from sayso_mcp.settings import ServerSettings
 
-KEPT_ERRORS = 1000  # bytes from the end of stderr
 LAST_WORDS = 1  # seconds for a server that has closed its output to exit
 
 Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
@@ -47,12 +46,12 @@ async def over_stdio(settings: ServerSettings, host: Host) -> AsyncIterator[Stre
         await _read(process, to_client)
         with anyio.move_on_after(LAST_WORDS):
             await process.wait()
-        last = complaints.decode(errors="replace").strip().rpartition("\n")[2]
+        last = complaints.last_line
         for secret in filter(None, (it.get_secret_value() for it in settings.secrets.values())):
             last = last.replace(secret, "[redacted]")
         raise SaysoError(say("exited", code=process.returncode, complaint=last))
 
-    complaints = bytearray()
+    complaints = Complaints()
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
@@ -60,7 +59,7 @@ async def over_stdio(settings: ServerSettings, host: Host) -> AsyncIterator[Stre
             host.spawn(settings.argv, env=settings.environment) as process,
             anyio.create_task_group() as tasks,
         ):
-            tasks.start_soon(_keep_tail, process, complaints)
+            tasks.start_soon(complaints.follow, process)
             tasks.start_soon(read_to_the_end, process)
             tasks.start_soon(_write, process, from_client)
             yield incoming, outgoing
@@ -82,9 +81,3 @@ async def _write(process: Process, from_client: MemoryObjectReceiveStream[Sessio
         with suppress(ConnectionError):  # The reader reports the end.
             process.stdin.write(f"{it.message.model_dump_json(by_alias=True, exclude_unset=True)}\n".encode())
             await process.stdin.drain()
-
-
-async def _keep_tail(process: Process, complaints: bytearray) -> None:
-    assert process.stderr
-    while chunk := await process.stderr.read(65536):
-        complaints[:] = (complaints + chunk)[-KEPT_ERRORS:]

@@ -201,6 +201,13 @@ async def test_no_answer_a_late_one_or_an_unclear_one_is_l2(start, answer):
     assert "L2 — no rule knows frobnicate" in await gateway.user().say("/run frobnicate")
 
 
+async def test_the_log_names_the_setting_that_cut_the_judge_off(start, caplog):
+    gateway = await start({"gate": {"judge_timeout": 0.1}})
+    gateway.model.will(lambda _: asyncio.Event().wait())
+    await gateway.user().say("/run frobnicate")
+    assert "Raise gate.judge_timeout" in caplog.text
+
+
 def test_the_judge_may_answer_in_json():
     assert parse('```json\n{"level": "l1", "reason": "a\\nb"}\n```') == (Level.L1, "a b")
 

@@ -1,6 +1,7 @@
 """A text file as it was saved, so that an edit keeps its encoding and its line ends."""
 
 import codecs
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import TextIOWrapper
@@ -12,6 +13,7 @@ from sayso.api.text import decode_text, file_size, unix_lines
 from sayso.api.tools import Files
 
 _WIDE_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
+_PLAIN, _BEYOND_ASCII = bytes(range(1, 128)), bytes(range(128, 256))
 
 
 class NotText(ToolError):
@@ -31,13 +33,17 @@ class TextFile:
     @classmethod
     def read(cls, files: Files, path: Path) -> Self:
         """It blocks, and may raise `NotText`."""
+        return cls.of(path, cls.read_bytes(files, path))
+
+    @classmethod
+    def read_bytes(cls, files: Files, path: Path) -> bytes:
         with files.open(path) as file:
             data = file.read(cls.LARGEST + 1)
         if len(data) > cls.LARGEST:
             raise NotText(
                 f"{path.name} is larger than {file_size(cls.LARGEST)}. Use head, tail or the shell."
             )
-        return cls.of(path, data)
+        return data
 
     @classmethod
     def beginning(cls, file: BinaryIO, path: Path) -> Self:
@@ -45,7 +51,19 @@ class TextFile:
         data = file.read(cls.WINDOW)
         if file.read(1):
             lines, newline, _ = data.rpartition(_WIDE_NEWLINES.get(data[:2], b"\n"))
-            data = lines + newline or data.rstrip(bytes(range(128, 256)))
+            data = lines + newline or data.rstrip(_BEYOND_ASCII)
+        return cls.of(path, data)
+
+    @classmethod
+    def ending(cls, file: BinaryIO, path: Path) -> Self:
+        """The whole lines in its last `WINDOW` bytes."""
+        first = file.read(2)
+        mark = first if first in _WIDE_NEWLINES else b""
+        start = file.seek(max(file.seek(0, os.SEEK_END) - cls.WINDOW, 0))
+        data = file.read(cls.WINDOW)
+        if start:
+            _, _, lines = data.partition(_WIDE_NEWLINES.get(mark, b"\n"))
+            data = mark + (lines or data.lstrip(_BEYOND_ASCII))
         return cls.of(path, data)
 
     @classmethod
@@ -55,6 +73,7 @@ class TextFile:
         Decoding a large file in one go would hold up every other thread.
         """
         with files.open(path) as file:
+            _skip_plain(file)
             codec = cls.beginning(file, path).codec
             file.seek(0)
             text = TextIOWrapper(file, codec, errors="replace")
@@ -92,3 +111,11 @@ class TextFile:
             raise ToolError(
                 f"{self.path.name} is saved as {self.encoding}, which cannot hold {character!r}. Nothing was changed."
             ) from None
+
+
+def _skip_plain(file: BinaryIO) -> None:
+    """Go past the ASCII that a file starts with, which says nothing of its encoding."""
+    while data := file.read(TextFile.WINDOW):
+        if not data.isascii() or b"\0" in data:
+            file.seek(-len(data.lstrip(_PLAIN)), os.SEEK_CUR)
+            return

@@ -53,11 +53,13 @@ class Judge:
         call = f"{enclose('call', command)}\nWrite the reason in {LANGUAGE_NAMES[language]}."
         prompt = Prompt((Message("system", self._instructions), Message("user", call)), think=True)
         try:
-            judged = parse((await self._model.ask(prompt, timeout=self._settings.judge_timeout)).text)
+            answer = await self._model.ask(
+                prompt, timeout=self._settings.judge_timeout, timeout_key="gate.judge_timeout"
+            )
         except ModelError as error:
             log.warning("The judge gave no answer, so the call asks: %s", error)
             return None
-        if judged:
+        if judged := parse(answer.text):
             await self._store.write(_remember, key, *judged)
         return judged
 

@@ -55,6 +55,7 @@ class ModelClient:
         *,
         background: bool = False,
         timeout: float | None = None,
+        timeout_key: str = "model.timeout",
         on_text: Callable[[str], None] | None = None,
     ) -> Answer:
         """Raises `ModelError`. The time limit starts once a slot is free. `on_text` gets the answer so far."""
@@ -66,7 +67,7 @@ class ModelClient:
                 async with self._slots.hold(background=background), asyncio.timeout(limit):
                     return await self._collect(prompt, on_text)
             except TimeoutError:
-                raise ModelError(say("model_too_slow", seconds=f"{limit:g}")) from None
+                raise ModelError(say("model_too_slow", seconds=f"{limit:g}", key=timeout_key)) from None
             except ModelError as error:
                 if not error.transient or (pause := next(pauses, None)) is None:
                     raise

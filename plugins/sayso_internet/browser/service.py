@@ -5,12 +5,11 @@ import sys
 import time
 from asyncio import StreamReader
 from asyncio.subprocess import Process
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
-from sayso import Address, Host, Plugin, Scope, ToolError
+from sayso import Address, Complaints, Host, Plugin, Scope, ToolError
 from sayso_internet.browser.messages import Order, Report, View
 from sayso_internet.settings import InternetSettings
 
@@ -74,21 +73,20 @@ class Browser:
     async def _attend(self, host: Host, process: Process, first: Order) -> None:
         assert process.stdin
         assert process.stdout
-        assert process.stderr
-        last_words: deque[bytes] = deque(maxlen=1)
+        complaints = Complaints()
         process.stdin.write(f"{self._settings.model_dump_json(exclude={'searxng_url'})}\n".encode())
         tasks = [
             asyncio.create_task(self._pass_on(process.stdin, first)),
             asyncio.create_task(self._listen(process.stdout)),
             asyncio.create_task(self._until_idle(host)),
         ]
-        draining = asyncio.create_task(_keep_last(process.stderr, last_words))
+        draining = asyncio.create_task(complaints.follow(process))
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in (*tasks, draining):
                 task.cancel()
-            self._abandon(b"".join(last_words).decode(errors="replace").strip())
+            self._abandon(complaints.last_line)
             process.stdin.close()
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), LAST_SECONDS)
@@ -132,8 +130,3 @@ class Browser:
         for conversation in list(self._tabs):
             self._close(conversation, why)
         self._orders = asyncio.Queue()
-
-
-async def _keep_last(stream: StreamReader, lines: deque[bytes]) -> None:
-    async for line in stream:
-        lines.append(line)

@@ -1,5 +1,6 @@
 import os
 
+from sayso import TextFile
 from tests.plugins.files.desk import AS_SAVED
 
 
@@ -8,6 +9,20 @@ async def test_a_file_reads_and_is_searched_the_same_however_it_was_saved(desk):
         desk.put({"list.txt": f"Käse 3 €{newline}Brot{newline}".encode(codec)})
         assert (await desk.use("read_file", path="list.txt")).strip() == "Käse 3 €\nBrot"
         assert await desk.use("search", pattern="^käse.*€$") == "list.txt:1: Käse 3 €"
+
+
+async def test_a_search_finds_the_first_umlaut_however_late_it_comes(desk):
+    lines = TextFile.WINDOW // 4
+    for codec, newline in AS_SAVED:
+        desk.put({"a.log": (f"plain{newline}" * lines + f"Käse 3 €{newline}").encode(codec)})
+        assert await desk.use("search", pattern="käse") == f"a.log:{lines + 1}: Käse 3 €"
+
+
+async def test_a_search_takes_the_same_globs_as_the_other_tools(desk):
+    desk.put({"src/a/test/1.py": "x", "src/a/2.py": "x", "[id].tsx": "x"})
+    assert await desk.use("search", pattern="x", path="src/**/test/?.py") == "src/a/test/1.py:1: x"
+    assert await desk.use("search", pattern="x", path="[id].tsx") == "[id].tsx:1: x"
+    assert (await desk.use("search", pattern="x", path="scr/*.py")).startswith("There is no scr.")
 
 
 async def test_what_is_no_text_is_named_for_what_it_is(desk):
