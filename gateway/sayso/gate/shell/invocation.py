@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sayso.api.tools import Level
@@ -68,6 +68,12 @@ class Invocation:
         self.grantable &= grantable
         if level >= self.level:
             self.level, self.reason = level, say(f"shell_{why}", program=self.name, **values)
+
+    def move_to(self, folder: str) -> None:
+        """What it runs, it runs in `folder`."""
+        target = self.setting.folder / folder.replace("\0", "")
+        self.reads.append(str(target))
+        self.setting = replace(self.setting, folder=target)
 
     def forbid(self, spelling: str, why: str) -> None:
         self.ban = spelling
