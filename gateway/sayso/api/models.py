@@ -22,7 +22,7 @@ class ToolSchema:
     parameters: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Message:
     """One message of a prompt. An assistant's `calls` are followed by one `tool` message each, in order."""
 
