@@ -46,13 +46,14 @@ class Model(OllamaServer):
         super().__init__()
         self.first: dict[str, Any] = {}
         self.seconds = 0.0
+        self.context = 131072
         self.default = self._reply
 
     def routes(self) -> list[web.RouteDef]:
         return [*super().routes(), web.post("/v1/chat/completions", self._complete)]
 
     def _card(self, body: dict[str, Any]) -> Card:
-        return Card(context=131072)
+        return Card(context=self.context)
 
     async def _reply(self, body: dict[str, Any]) -> str:
         self.first = self.first or body
