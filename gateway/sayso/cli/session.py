@@ -1,5 +1,7 @@
 """What a subcommand is given."""
 
+import asyncio
+import gc
 import json
 import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from sayso.app.wiring import Parts
 
 LOG_FILE = "sayso.log"
+LOADED_AFTER = 5  # seconds
 
 
 class CliSession:
@@ -106,4 +109,6 @@ class CliSession:
             config.log, self.installation.redactor, config.data_dir / LOG_FILE if log_to_file else None
         )
         async with serve(self.installation) as parts:
+            # The libraries stay for good, and each full collection would stop all chats to go through them.
+            asyncio.get_running_loop().call_later(LOADED_AFTER, gc.freeze)
             yield parts
