@@ -47,7 +47,8 @@ def client_options(settings: ModelSettings, *, timeout: float | None = None) -> 
         "headers": {"authorization": f"Bearer {key}"} if key else {},
         "timeout": timeout,
         "trust_env": False,
-        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=settings.parallel),
+        # httpx checks every idle connection in every request, so few are kept.
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=4),
         # Loading the certificates costs time and memory, and plain HTTP needs none.
         "verify": ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
     }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from sayso.agent import history, recovery
 from sayso.agent.grounding import with_real_paths
@@ -75,7 +75,7 @@ class Asker:
             conversation = conversations.get(self.store.db, scope.conversation)
             offer = self._offer(scope, conversation)
             system = Message("system", self._system(scope, conversation, offer))
-            schemas = json.dumps([asdict(tool.schema) for tool in offer.shown])
+            schemas = json.dumps([vars(tool.schema) for tool in offer.shown])
             room = usable - history.tokens_of([system]) - estimate_tokens(schemas)
             entries = transcript.context(self.store.db, conversation)
             if not (compaction := history.compact(entries, conversation.digest, room)):
