@@ -12,7 +12,7 @@ from sayso.api.views import Health
 from sayso.app.installation import Installation
 from sayso.app.wiring import Parts
 from sayso.chat import runner
-from sayso.store import Event, lock
+from sayso.store import Db, Event, lock
 from sayso.store.store import CannotStore
 from sayso.wording import say
 
@@ -34,6 +34,7 @@ async def serve(installation: Installation) -> AsyncIterator[Parts]:
         parts = _build(installation)
         stack.push_async_callback(_finish, parts)
         stack.enter_context(parts.store.listen(partial(_dispatch, parts)))
+        parts.store.follow(partial(_go_on, parts))
         await parts.store.write(runner.resume)
         parts.missions.resume()
         tasks = _start(parts)
@@ -51,6 +52,13 @@ def _build(installation: Installation) -> Parts:
     parts.media.discard_unfinished()
     parts.runner  # noqa: B018 (a wrong config should fail now, not at the first message)
     return parts
+
+
+def _go_on(parts: Parts, db: Db, event: Event) -> None:
+    if event.topic == "outbox":
+        parts.delivery.lay_out_early(db, event.id)
+    elif event.topic == "work":
+        parts.runner.begin_early(db, event.id)
 
 
 def _dispatch(parts: Parts, event: Event) -> None:

@@ -57,14 +57,24 @@ class Delivery:
             self._monitor.cannot_send(platform, error)
         await self._store.write_or_fail(_take_back, platform, sent_id, error)
 
+    def lay_out_early(self, db: Db, chat: int) -> None:
+        """A short text with nothing ahead of it, in the transaction that queued it."""
+        message = outbox.next_message(db, chat)
+        if not message or message.kind != "text" or not _is_short(message) or outbox.next_part(db, chat):
+            return
+        if adapter := self._adapters.get(conversations.get_chat(db, chat).platform):
+            outbox.lay_out(db, message, *layout.parts_of(db, adapter, message))
+
     async def _step(self, chat: int) -> bool:
         db = self._store.db
         adapter = self._adapters.get(conversations.get_chat(db, chat).platform)
         if not adapter or outbox.is_held(db, chat):
             return False
+        # In this order, a message that is laid out between the two reads is not overtaken by the next.
+        message = outbox.next_message(db, chat)
         if part := outbox.next_part(db, chat):
             await self._deliver(adapter, part)
-        elif message := outbox.next_message(db, chat):
+        elif message:
             if message.kind == "forget" and isinstance(adapter, Forgetting):
                 await adapter.forget(conversations.get_chat(db, chat).place)
             try:
@@ -79,8 +89,7 @@ class Delivery:
         def lay_out() -> tuple[Sequence[Part], str | None]:
             return layout.parts_of(self._store.db, adapter, message)
 
-        short = len(message.part.text) < SHORT_TEXT and message.kind != "request"
-        return lay_out() if short else await asyncio.to_thread(lay_out)
+        return lay_out() if _is_short(message) else await asyncio.to_thread(lay_out)
 
     async def _deliver(self, adapter: Adapter, stored: StoredPart) -> None:
         """Try one part until it is sent, held or given up."""
@@ -122,6 +131,10 @@ class Delivery:
                     sent_id = str(await adapter.send(place, part))
             self._monitor.sent(adapter.name)
             await self._store.write(_record, stored, sent_id, max(started, time.time() - IN_FLIGHT))
+
+
+def _is_short(message: Queued) -> bool:
+    return len(message.part.text) < SHORT_TEXT and message.kind != "request"
 
 
 def _record(db: Db, part: StoredPart, sent_id: str | None, at: float) -> None:

@@ -55,6 +55,15 @@ class Runner:
             if inbox.waiting(self._store.db, event.id, "at_once", limit=1):
                 self._at_once.wake(event.id)
 
+    def begin_early(self, db: Db, key: int) -> None:
+        """The turn for a plain message to an idle conversation, in the transaction that stored it."""
+        if transcript.open_turn(db, key):
+            return
+        for head in inbox.waiting(db, key, limit=1):
+            conversation = conversations.get(db, key)
+            if not head.crashes and (scope := self._people.scope(db, conversation)):
+                self._starter.begin_if_plain(db, scope, conversation, head)
+
     async def close(self) -> None:
         await self._ordered.close()
         await self._at_once.close()
@@ -67,13 +76,15 @@ class Runner:
 
     async def _next_in_order(self, key: int) -> bool:
         db = self._store.db
+        # In this order, a message whose turn begins between the two reads is not overtaken by the next.
+        heads = inbox.waiting(db, key, limit=1)
         turn = transcript.open_turn(db, key)
         if turn and (turn.stopping or not requests.open_in(db, key)):
             await self._work_on(conversations.get(db, key), turn)
             return True
         if turn:
             return await self._while_waiting(conversations.get(db, key), turn)
-        for head in inbox.waiting(db, key, limit=1):
+        for head in heads:
             await self._take_up(conversations.get(db, key), head)
             return True
         return False

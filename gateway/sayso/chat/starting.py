@@ -23,6 +23,7 @@ from sayso.store.conversations import Conversation
 from sayso.store.inbox import Errand, Waiting
 
 MOST_GATHERED = 30
+SHORT_TEXT = 1500  # Screening anything longer would hold up its acknowledgement.
 
 Diversion = Callable[[Scope, Description, str], Awaitable[Effect | None]]
 """May take a single file and its caption, in place of the model."""
@@ -69,6 +70,14 @@ class Starter:
                 outbox.tell(db, conversation, reply)
 
         return await self.store.write(take)
+
+    def begin_if_plain(self, db: Db, scope: Scope, conversation: Conversation, head: Waiting) -> None:
+        """A short text needs nothing prepared."""
+        message = head.body
+        if not isinstance(message, Incoming) or message.attachments or command_in(message):
+            return
+        if len(message.text) < SHORT_TEXT and inbox.take(db, conversation.id, [head]):
+            self._begin(db, scope, conversation, [message], [], head.received_at)
 
     async def _gather(self, conversation: Conversation, head: Waiting) -> list[Waiting]:
         """An attachment waits a moment for more of them, and for a question that follows."""

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -46,6 +47,7 @@ class Store:
         """Set from a failed commit until one succeeds."""
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._listeners: list[Callable[[Event], None]] = []
+        self._followers: list[Callable[[Db, Event], None]] = []
         self._readers: dict[int, Db] = {}
         self._writer: Db | None = None
         self._thread: threading.Thread | None = None
@@ -111,6 +113,13 @@ class Store:
         finally:
             self._listeners.remove(listener)
 
+    def follow(self, follower: Callable[[Db, Event], None]) -> None:
+        """A shortcut: it may take the step that an event calls for within the event's own transaction.
+
+        That saves a flush to disk. Whatever it leaves, or fails at, is still there for the listeners.
+        """
+        self._followers.append(follower)
+
     async def until(self, condition: Callable[[], T | None]) -> T:
         """Wait until `condition`, which is tried after each event, gives something true."""
         changed = asyncio.Event()
@@ -155,13 +164,9 @@ class Store:
         try:
             db.run("BEGIN IMMEDIATE")
             for job in jobs:
-                try:
-                    with savepoint(db):
-                        job.result = job.change(db)
-                except Exception as error:
-                    if is_disk_trouble(error):
-                        raise
-                    job.error = error
+                job.result, job.error = _attempt(db, job.change)
+            for event, follower in product(dict.fromkeys(db.events), self._followers):
+                _attempt(db, follower, event)
             db.run("COMMIT")
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
@@ -190,6 +195,17 @@ class Store:
         for event in dict.fromkeys(events):
             for listener in tuple(self._listeners):
                 listener(event)
+
+
+def _attempt(db: Db, change: Callable[..., T], *arguments: object) -> tuple[T | None, Exception | None]:
+    """Its result or its failure. Only trouble with the disk ends the whole transaction."""
+    try:
+        with savepoint(db):
+            return change(db, *arguments), None
+    except Exception as error:
+        if is_disk_trouble(error):
+            raise
+        return None, error
 
 
 @contextmanager
