@@ -95,7 +95,7 @@ class PicturePool:
             stdout=PIPE,
             stderr=DEVNULL,
             env=env | {"TMPDIR": scratch.name, "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
+            process_group=0,  # In a session of its own, Linux would give it a full share whatever its priority.
             limit=LONGEST_ANSWER,
         )
         self._scratch[worker] = scratch
