@@ -42,8 +42,8 @@ def _marks(grey: Plane, surroundings: Plane, apart: Plane, square: Plane) -> Mar
     depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, square).astype(np.uint8)
     peak = cv2.dilate(depth, np.ones((13, 13), np.uint8))
     strokes = (depth > cv2.convertScaleAbs(peak, alpha=EDGE)) & (depth >= FAINTEST)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(strokes.view(np.uint8), connectivity=8)
-    at = np.flatnonzero(strokes)
+    count, found, stats, _ = cv2.connectedComponentsWithStats(strokes.view(np.uint8), connectivity=8)
+    at, labels = np.flatnonzero(strokes), found.astype(np.int32, copy=False)
     owners, area = labels.ravel()[at], np.maximum(stats[:, cv2.CC_STAT_AREA], 1)
 
     def mean(plane: Plane) -> NDArray[np.float64]:
@@ -55,9 +55,7 @@ def _marks(grey: Plane, surroundings: Plane, apart: Plane, square: Plane) -> Mar
         (below_ground > 0.35 * contrast) & (contrast > 1.3 * FAINTEST) & (below_ground > ECHO * mean(apart))
     )
     depth = np.minimum(depth, cv2.convertScaleAbs(cv2.subtract(surroundings, grey), alpha=2)).astype(np.uint8)
-    return Marks(
-        depth, labels.astype(np.int32, copy=False), stats.astype(np.int32, copy=False), contrast, is_ink
-    )
+    return Marks(depth, labels, stats.astype(np.int32, copy=False), contrast, is_ink)
 
 
 def _outlines(outer: Marks, inner: Marks) -> NDArray[np.bool_]:

@@ -19,10 +19,10 @@ def spoken(text, voice="en-us", **form):
         return encoded(recording.decode(audio=0), **form)
 
 
-def silence(seconds):
+def silence(seconds, **form):
     frame = av.AudioFrame.from_ndarray(np.zeros((1, 48_000 * seconds), np.int16), "s16", "mono")
     frame.sample_rate = 48_000
-    return encoded([frame])
+    return encoded([frame], **form)
 
 
 def encoded(frames, container="ogg", codec="libopus"):

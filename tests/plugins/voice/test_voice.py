@@ -58,6 +58,14 @@ async def test_a_folder_without_a_model_is_named(listening, tmp_path):
     assert "model.bin is missing" in said
 
 
+async def test_a_tag_in_latin_1_does_not_make_a_recording_damaged(listening, tmp_path):
+    wav = speech.silence(1, container="wav", codec="pcm_s16le")
+    assert b"Lavf" in wav
+    user = await listening(model=str(tmp_path))
+    said = await user.say(files={"note.wav": wav.replace(b"Lavf", "Größ".encode("latin-1"))}, voice=True)
+    assert "model.bin is missing" in said
+
+
 def test_the_decoder_gets_no_secret_whose_name_begins_like_a_setting():
     needed = dict.fromkeys(["HOME", "LANG", "HF_HUB_CACHE", "https_proxy"], "setting")
     secret = dict.fromkeys(["HOMEBREW_GITHUB_API_TOKEN", "LANGSMITH_API_KEY", "SAYSO_MODEL__API_KEY"], "key")
