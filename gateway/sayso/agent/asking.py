@@ -80,6 +80,7 @@ class Asker:
             entries = transcript.context(self.store.db, conversation)
             if not (compaction := history.compact(entries, conversation.digest, room)):
                 break
+            del entries  # Many chats may wait for this write at once, and each would hold a full context.
             await self.store.write(
                 conversations.compact, conversation.id, compaction.first_entry, compaction.digest
             )
