@@ -47,7 +47,7 @@ def main(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="SET", help="tuning, tuning-2 to tuning-5, held-out, accounts, or a TOML file."
+            metavar="SET", help="tuning, tuning-2 to tuning-6, held-out, accounts, or a TOML file."
         ),
     ] = "tuning",
     model: Annotated[str, typer.Option()] = "qwen3:8b",
