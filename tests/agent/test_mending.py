@@ -27,7 +27,9 @@ def test_an_edit_leaves_whole_lines(text, old, new, after):
         ("- [x] Sweep\n", "Dust", "- [ ] Dust"),
         ("- figs\n", "\n## Later", "\n## Later"),
         ("figs\nrye\n", "figs\nrye\ntea", "tea"),
-        ("figs\n", "figs\ntea", "figs\ntea"),
+        ("- figs\n- rye\n", "Figs\ntea", "- tea"),
+        ("- [x] Sweep\n", "Sweep\nDust", "- [ ] Sweep\n- [ ] Dust"),
+        ("bus,2\ntea,3\n", "tea,3\njam,4", "tea,3\njam,4"),
     ],
 )
 def test_new_entries_look_like_the_others(text, content, appended):

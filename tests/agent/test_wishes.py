@@ -54,7 +54,10 @@ async def test_each_tool_can_be_called_by_its_name(first_step, gateway):
 @pytest.mark.parametrize(
     ("message", "possible", "impossible"),
     [
-        ("where is my scarf", {"answer", "read_file", "recall"}, {*WRITERS, "delete_file", "shell_exec"}),
+        ("where is my scarf", {"read_file", "recall"}, {"answer", *WRITERS, "delete_file", "shell_exec"}),
+        ("why is my cat sneezing", {"answer"}, WRITERS),
+        ("how do i boil an egg", {"answer"}, WRITERS),
+        ("zip the porto scans", {"archive_create"}, {"shell_exec"}),
         ("which python version is installed?", {"answer", "shell_exec"}, WRITERS),
         ("left the car on deck 2", {"answer", "remember"}, WRITERS),
         ("remind me at 5 to feed the cat, with the amount", {"remind"}, {"answer", "cron", *WRITERS}),
@@ -144,7 +147,7 @@ async def test_an_edit_of_a_list_takes_one_line_and_the_likeliest_is_pointed_out
 async def test_a_model_that_gives_up_has_to_look_and_then_to_read(owner, gateway):
     giving_up = reply("I don't know.")
     gateway.model.will(giving_up, step("recall", query="scarf"), giving_up, reply("Nowhere."))
-    await owner.say("where is my scarf")
+    await owner.say("where is the scarf")
     assert [set(actions(it)) for it in gateway.model.prompts[1::2]] == [
         {"read_file", "recall"},
         {"read_file"},

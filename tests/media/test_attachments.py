@@ -141,3 +141,11 @@ def test_the_scanner_finds_instructions_aimed_at_a_model(text, kind):
 )
 def test_ordinary_screenshots_raise_no_alarm(text):
     assert scan(text) == ()
+
+
+async def test_an_attachment_keeps_its_name_in_a_folder_and_replaces_nothing(owner, gateway):
+    for text in (b"first", b"second"):
+        await owner.say("", files={"bill.txt": text})
+        await owner.have_called(call("save_attachment", path="bills/"))
+    saved = {it.name: it.read_text() for it in (gateway.workspace / "bills").iterdir()}
+    assert saved == {"bill.txt": "first", "bill (2).txt": "second"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from sayso.agent import agenda, clauses, matching
+from sayso.agent import agenda, clauses, matching, spelling
 from sayso.agent.guidebook import guidebook, rule
 from sayso.agent.referents import Referents
 from sayso.agent.second_thoughts import NONE_OF_THESE
@@ -35,7 +35,7 @@ class Choices:
     @classmethod
     def among(cls, names: Sequence[str] | None, messages: Sequence[Message], wording: Wording) -> "Choices":
         """Paths are free once the work has led out of the working folder."""
-        written = matching.paths_in(wording.progress.words)
+        written = spelling.paths_in(wording.progress.words)
         used = [
             str(it) for message in messages[-6:] for call in message.calls for it in call.arguments.values()
         ]
@@ -67,6 +67,10 @@ class Choices:
     def fitting_tools(self) -> set[str]:
         """Those of the due wish, less the ones that do not fit the file that it is about."""
         tools, referents = set(self.wish.tools), self.referents
+        if referents and self.wish.kind == "write" and referents.is_for_a_folder(self.wish):
+            return {
+                "save_attachment" if self.wording.progress.has_attachment else "move_file"
+            } & tools or tools
         if referents and self.wish.kind == "write" and (target := referents.target(self.wish)):
             return {"append_file"} if set(target) <= set(referents.files) else {"append_file", "write_file"}
         if referents and self.wish.kind in ("rename", "move") and referents.objects(self.wish):
@@ -113,6 +117,8 @@ class Choices:
         progress, wish = self.wording.progress, self.wish
         if wish.kind == "write" and tool in ("append_file", "write_file"):
             return {"path": _one_of(target)} if (target := referents.target(wish)) else {}
+        if tool == "save_attachment":
+            return {"path": _one_of(places)} if (places := referents.place_for_attachment()) else {}
         if tool == "append_file" and not (wish.tools or progress.made or progress.is_follow_up):
             named = matching.named(progress.request, progress.files)
             return {"path": _one_of([*named, *referents.written(progress.words)])} if named else {}
@@ -122,7 +128,9 @@ class Choices:
             "folders": referents.folders,
             "patterns": referents.patterns,
             "here": ["."],
-            "readable": progress.unread or referents.files,
+            "readable": progress.unread
+            if matching.named(progress.request, progress.unread)
+            else referents.files,
             # Asked to delete the logs, the model would delete one and take that for the end.
             "loners": [it for it in referents.files if not any(fnmatchcase(it, its) for its in families)],
         }
@@ -151,9 +159,12 @@ class Choices:
             return progress.files
         place = re.search(r"(?i)\b(?:in|im|on)\b(.*?)(?:\b(?:to|auf|with|durch)\b|$)", self.wish.words)
         named = matching.named(place[1], progress.files) if place else []
-        holding = [it for it, text in progress.files.items() if matching.best_lines(self.wish.words, text)]
+        holding = next(filter(None, map(self._holding, (self.wish.words, progress.request))), [])
         named = named or matching.named(progress.request, holding or progress.files)
         return {it: progress.files[it] for it in named or progress.files}
+
+    def _holding(self, words: str) -> list[str]:
+        return [it for it, text in self.wording.progress.files.items() if matching.best_lines(words, text)]
 
     @property
     def _lines(self) -> list[str]:
@@ -161,7 +172,7 @@ class Choices:
         progress, files = self.wording.progress, self._edited
         if progress.has_met_trouble or progress.is_follow_up or not all(it.endswith(_LISTS) for it in files):
             return []
-        if self.wording.is_hedged:
+        if self.wording.is_hedged or any(it.name in ("copy_file", "move_file") for it in progress.made):
             return []
         if progress.results and not (self.wish.tools and progress.files == progress.texts):
             return []

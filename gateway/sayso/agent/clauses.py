@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from sayso.agent import matching
+from sayso.agent import spelling
 from sayso.agent.guidebook import rule
 
 LONGEST = (
@@ -53,7 +53,7 @@ class Clause:
     @property
     def is_an_object(self) -> bool:
         """It only names one more thing for the verb of the clause before."""
-        is_a_path = self.plain.partition(" ")[0] in matching.paths_in(self.plain)
+        is_a_path = self.plain.partition(" ")[0] in spelling.paths_in(self.plain)
         is_a_thing = is_a_path or (self.is_joined and re.match(rule("article"), self.plain))
         return bool(is_a_thing) and not (self.is_negated or re.search(rule("predicate"), self.plain))
 
@@ -88,6 +88,11 @@ def destination(words: str) -> str:
     """What follows the last preposition, up to a comma or colon: "the list" in "put figs on the list, please"."""
     tails = (_PREPOSITION.split(it)[1:] for it in re.split(r"[,:.]\s", words))
     return next((it[-1] for it in tails if it), "")
+
+
+def source(words: str) -> str:
+    """Where something is to be taken from: "my subs" in "remove it from my subs"."""
+    return "".join(re.split(r"(?i)\b(?:from|off|von|vom|aus)\b", words)[1:][-1:])
 
 
 def subject(words: str) -> str:

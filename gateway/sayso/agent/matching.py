@@ -4,14 +4,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import cache
 from pathlib import PurePath
 
 from sayso.agent.guidebook import guidebook
 from sayso.agent.language import SHORT_WORDS
 
 LOOKED_AT = 1000  # characters of a message
-NAMED, IN_NAME, OF_THE_KIND, IN_FOLDER = 100.0, 3.0, 1.5, 0.4
-ENOUGH = 0.5
+NAMED, IN_NAME, OF_THE_KIND, OF_THE_TYPE, IN_FOLDER = 100.0, 3.0, 1.5, 0.6, 0.4
+ENOUGH, ONE_WORD = 0.5, 1.0
 """A word of the content counts one, shared among the files that have it."""
 OF_THE_BEST = 0.3
 ONE_THING = 4  # telling words
@@ -21,13 +22,13 @@ AN_ATTACHMENT = re.compile(r"(?m)^\[[^\]\n]*(?:: .*|\])$")
 """The line that describes one."""
 
 _WORD = re.compile(r"[^\W\d_]{3,}|\d{3,}")
-_PATH = re.compile(r"[\w~*./-]*(?:[/*]|\.[^\W\d])[\w*./-]*")
+_A_YEAR = re.compile(r"(?:19|20)\d\d")
 _OTHERS_WORDS = re.compile(r"(?s)<(quoted|forwarded)>.*?</\1>")
-_ASKING = """add again amount back call cancel change copy create day delete figure file files folder get give got hello
-    just know last line list make many move much name new next now off one other out pls put read remind reminder
-    reminders remove rename save say says send show some stuff tell thing time today tomorrow total work write
-    datei dateien erinnerung hallo kopiere lösche mach neu neue ordner schick schicke schreib schreibe steht viel viele
-    zeig"""
+_ASKING = """add again amount back call cancel change check copy create day delete figure file files folder get give
+    got hello just know last line list make many move much name new next now off one other out pls put read
+    remind reminder reminders remove rename save say says send show some stuff tell thing time today tomorrow total
+    work write datei dateien erinnerung hallo kopiere lösche mach neu neue ordner schick schicke schreib schreibe
+    steht viel viele zeig"""
 _SAYS_NOTHING = SHORT_WORDS | frozenset(_ASKING.split())
 
 
@@ -39,11 +40,6 @@ def own_words(message: str, *, has_outside_text: bool) -> str:
     return unicodedata.normalize("NFC", words[:LOOKED_AT])
 
 
-def paths_in(words: str) -> list[str]:
-    """Whatever is written like a path or a pattern, whether or not it exists."""
-    return list(dict.fromkeys(it.rstrip(".") for it in _PATH.findall(words) if it.strip("./")))
-
-
 def scores(words: str, texts: Mapping[str, str]) -> dict[str, float]:
     """The files that match, the best first. `texts` has each one's content by its path, or "" if that is unknown.
 
@@ -51,7 +47,7 @@ def scores(words: str, texts: Mapping[str, str]) -> dict[str, float]:
     second file for the words that the best one's name does not explain.
     """
     wanted = _telling(words)
-    top = named(words, texts)
+    top = [it for it in named(words, texts) if texts[it] or not any(texts.values())]
     left = wanted - {it for name in top for it in _shared(wanted, _telling(PurePath(name).stem))}
     inside = {name: _shared(left, _telling(text)) for name, text in texts.items()}
     spread = Counter(word for name in texts if name not in top for word in inside[name])
@@ -61,7 +57,7 @@ def scores(words: str, texts: Mapping[str, str]) -> dict[str, float]:
         for name in texts
     }
     best = min(max(found.values(), default=0), 2 * IN_NAME)
-    least = ENOUGH if len(wanted) > ONE_THING else max(ENOUGH, OF_THE_BEST * best)
+    least = ENOUGH if len(wanted) > ONE_THING else max(ENOUGH, min(OF_THE_BEST * best, ONE_WORD))
     ranked = [it for it in sorted(found, key=lambda it: -found[it]) if found[it] >= least]
     return {it: found[it] for it in ranked if not _is_a_variant(it, ranked, words)}
 
@@ -76,20 +72,42 @@ def named(words: str, paths: Collection[str]) -> list[str]:
 
 def best_lines(words: str, text: str, *, may_be_all: bool = False) -> list[str]:
     """The few lines that share the most words with a message. There are none if most lines do."""
-    wanted, lines = _telling(words), [it for it in text.split("\n") if it.strip()]
+    wanted, lines = _telling(words), entries(text)
     counts = [len(_shared(wanted, _telling(it))) for it in lines]
     if not (most := max(counts, default=0)):
         return []
     best = [it for it, count in zip(lines, counts, strict=True) if count == most]
-    is_a_title = best == lines[:1] and (
-        lines[0].startswith("#") or lines[0].count(",") > 1 or ";" in lines[0]
+    return (
+        best if len(best) <= MOST_LINES and (may_be_all or len(best) < len(text.strip().split("\n"))) else []
     )
-    stands_out = len(best) <= MOST_LINES and (may_be_all or len(best) < len(lines))
-    return best if stands_out and not is_a_title else []
+
+
+def entries(text: str) -> list[str]:
+    """The lines of a list or a table, without its title."""
+    lines = [it for it in text.split("\n") if it.strip()]
+    return lines[len(lines) > 1 and _is_a_title(*lines[:2]) :]
+
+
+def cover(lines: Collection[str], words: str) -> bool:
+    """Whether one of the lines has at least half of a message's telling words."""
+    wanted = _telling(words)
+    return any(2 * len(_shared(wanted, _telling(it))) >= len(wanted) > 0 for it in lines)
 
 
 def share_a_word(one: str, other: str) -> bool:
     return bool(_shared(_telling(one), _telling(other)))
+
+
+def shares_more_than_a_name(words: str, path: str, text: str) -> bool:
+    """What a reader says about any file, such as its type, does not count either."""
+    wanted = _telling(words) - {"pdf", "image", "page", "document", "text"}
+    return bool(_shared(wanted - _shared(wanted, _telling(path)), _telling(text)))
+
+
+def _is_a_title(line: str, following: str) -> bool:
+    """A heading is one, and so are the names of a table's columns."""
+    has_columns = any(0 < line.count(it) <= following.count(it) and f"{it} " not in line for it in ",;")
+    return line.startswith("#") or (has_columns and not re.search(r"\d", line))
 
 
 def _by_name(path: PurePath, words: str, wanted: Collection[str]) -> float:
@@ -97,7 +115,13 @@ def _by_name(path: PurePath, words: str, wanted: Collection[str]) -> float:
     if path.suffix and name in written and re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", written):
         return NAMED + (_folded(str(path)) in written) * len(path.parts)
     in_name, in_folder = (_shared(wanted, _telling(it)) for it in (path.stem, str(path.parent)))
-    return IN_NAME * len(in_name) + IN_FOLDER * len(in_folder) + OF_THE_KIND * _is_of_the_kind(path, written)
+    is_only_a_year = all(map(_A_YEAR.fullmatch, in_name))
+    return (
+        (IN_FOLDER if is_only_a_year else IN_NAME) * len(in_name)
+        + IN_FOLDER * (len(in_folder) or _is_of_the_kind(path.parent.name, written))
+        + OF_THE_KIND * _is_of_the_kind(path.stem, written)
+        + OF_THE_TYPE * _is_of_the_type(path, written)
+    )
 
 
 def _is_a_variant(path: str, others: Collection[str], words: str) -> bool:
@@ -113,12 +137,18 @@ def _is_a_variant(path: str, others: Collection[str], words: str) -> bool:
     )
 
 
-def _is_of_the_kind(path: PurePath, written: str) -> bool:
+def _is_of_the_kind(name: str, written: str) -> bool:
     """People say "what have I spent", and call the file `expenses.csv`."""
     return any(
-        re.search(names, _folded(path.stem)) and re.search(rf"\b(?:{names}|{words})", written)
+        re.search(names, _folded(name)) and re.search(rf"\b(?:{names}|{words})", written)
         for names, words in guidebook("kinds")["kinds"]
     )
+
+
+def _is_of_the_type(path: PurePath, written: str) -> bool:
+    """People say "the photo", and the file is called `IMG_2207.jpg`."""
+    types = guidebook("kinds")["types"]
+    return any(path.suffix[1:].lower() in its.split() and re.search(words, written) for its, words in types)
 
 
 def _shared(wanted: Collection[str], present: Collection[str]) -> set[str]:
@@ -138,11 +168,20 @@ def _are_alike(one: str, other: str) -> bool:
         return longer in (shorter, f"{shorter}s")
     if len(shorter) == 4:
         return bool(re.fullmatch(rf"{shorter}(?:\w?ing|e?[sdnr]?|\w{{5,}})", longer))
-    return longer.startswith(shorter[:-1] if len(shorter) > 5 else shorter)
+    return longer.startswith(
+        shorter[:-1] if len(shorter) > 5 else (shorter, shorter.removesuffix("e") + "ing")
+    )
 
 
 def _telling(text: str) -> set[str]:
-    return set(_WORD.findall(_folded(text))) - _SAYS_NOTHING
+    days = _days()
+    return {days.get(it, it) for it in _WORD.findall(_folded(text))} - _SAYS_NOTHING
+
+
+@cache
+def _days() -> dict[str, str]:
+    """One name for all the ways to write a day of the week."""
+    return {it: ways.split()[0] for ways in guidebook("kinds")["days"] for it in ways.split()}
 
 
 def _folded(text: str) -> str:

@@ -43,6 +43,10 @@ def _new_entries(text: str, content: str) -> str:
     lines = text.strip("\n").split("\n")
     if len(lines) > 1:
         content = content.removeprefix(text.strip("\n") + "\n") or content
+    # An entry of a list is wanted once. A line with a number, such as an expense, may well come twice.
+    listed = {_BULLET.sub("", it).strip().lower() for it in lines if not re.search(r"\d|\[[xX]\]|^\W*$", it)}
+    fresh = "\n".join(it for it in content.split("\n") if _BULLET.sub("", it).strip().lower() not in listed)
+    content = fresh if fresh.strip() else content
     if not (bullet := _BULLET.match(lines[-1])):
         return content
     opening = re.sub(r"\[[xX]\]", "[ ]", bullet[0])

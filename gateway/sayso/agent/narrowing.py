@@ -5,15 +5,19 @@ and the model may always answer once a call has not worked or a step has gone ba
 """
 
 import re
+from collections.abc import Sequence
+from pathlib import PurePath
 
 from sayso.agent import agenda, clauses, matching
 from sayso.agent.choices import Choices
 from sayso.agent.guidebook import rule
+from sayso.agent.referents import is_text
 from sayso.agent.wishes import Wish, Wording
 from sayso.api.steps import REPLY
 
 _LOOKING_AT_FILES = {"read_file", "search", "list_dir"}
 _TAKING_A_TEXT = ("write", "edit", "remind", "sum")
+_TAKING_A_FILE = ("send", "move", "rename", "delete")
 
 
 def barred(choices: Choices) -> set[str]:
@@ -63,7 +67,11 @@ def _look_up(wording: Wording) -> set[str]:
     progress, wish = wording.progress, agenda.due(wording)
     needs_facts = wish.kind in _TAKING_A_TEXT if wish else bool(wording.questions)
     has_looked = any(it.name in rule("looking") for it in progress.made)
+    has_read_in_vain = progress.files != progress.texts and not progress.fitting_reads
+    nameless = [it for it in progress.unread if re.search(rule("nameless"), it.lower())]
     has_looked &= not (progress.unread and wording.has(rule("several")))
+    has_looked &= not (nameless and has_read_in_vain)
+    needs_facts |= bool(wish and wish.kind in _TAKING_A_FILE and _is_one_of(nameless, wording))
     if has_looked or not needs_facts or progress.is_follow_up or wording.has(rule("other_sources")):
         return set()
     if progress.has_attachment:
@@ -72,14 +80,41 @@ def _look_up(wording: Wording) -> set[str]:
             if progress.unread and wording.only_asks and wording.has(rule("elsewhere"))
             else set()
         )
+    if (
+        progress.memories
+        and not wish
+        and wording.has(rule("looking_back"))
+        and not progress.points_to_the_past
+    ):
+        return set()
+    if not (wish and wish.kind != "sum") and matching.cover(progress.memories, progress.request):
+        return set()
     looks_back = wording.has(rule("looking_back")) and not (progress.files or progress.memories)
     places = {"read_file"} if progress.unread else set()
     places |= {"recall"} if progress.points_to_the_past or looks_back else set()
+    if wish and wish.kind in _TAKING_A_FILE:
+        return {"read_file"}
     if not wish or wish.kind == "sum":
-        return places if not progress.files or wording.has(rule("looking_back")) or wish else set()
+        if not (places or progress.files or progress.memories) and wording.has(rule("personal")):
+            return {"read_file", "recall"}
+        is_open = not progress.files or wording.has(rule("looking_back")) or wording.has(rule("a_document"))
+        is_open |= bool(
+            likeliest := matching.named(progress.request, [*progress.texts, *progress.unread])
+        ) and not (set(likeliest) & set(progress.texts))
+        return places if is_open or wish else set()
+    if any(PurePath(it).name.lower() in progress.request for it in progress.unread if not is_text(it)):
+        return {"read_file"}
     if wish.kind == "write" and _lacks_a_source(wording, wish):
         return places or {"read_file", "recall"}
     return places if wording.has(rule("referring")) or (wish.kind == "edit" and not progress.files) else set()
+
+
+def _is_one_of(nameless: Sequence[str], wording: Wording) -> bool:
+    """It speaks of one scan by what that says, and only reading can tell which it is."""
+    progress = wording.progress
+    is_named = any(PurePath(it).stem.lower() in progress.request for it in nameless)
+    is_in_doubt = len(nameless) > 1 or (nameless and progress.files != progress.texts)
+    return bool(is_in_doubt) and wording.has(rule("one_of_them")) and not is_named
 
 
 def _lacks_a_source(wording: Wording, wish: Wish) -> bool:
@@ -119,11 +154,14 @@ def _tempting(wording: Wording) -> set[str]:
     if not (wording.wishes or wording.has(rule("asking")) or progress.invites_a_change):
         # The model would put a piece of news into whichever file there is.
         is_about_a_line = any(matching.best_lines(progress.request, it) for it in progress.texts.values())
-        tempting |= set() if is_about_a_line and wording.has(rule("changed")) else {"edit_file"}
+        may_be_an_edit = wording.has(rule("changed")) or not (wording.is_a_statement or wording.questions)
+        tempting |= set() if is_about_a_line and may_be_an_edit else {"edit_file"}
         is_an_entry = matching.named(progress.request, progress.files) and not wording.is_a_statement
         tempting |= {"write_file"} if is_an_entry else {"write_file", "append_file"}
     if wording.is_a_statement and not wording.has(rule("technical")):
         tempting |= {"shell_exec"} if wording.has(rule("asking")) else {"shell_exec", "send_file"}
+    if (progress.files or progress.has_attachment) and not wording.has(rule("technical")):
+        tempting |= {"shell_exec"} if wording.questions else set()
     if "read_more(" not in progress.opening + progress.told and not progress.is_follow_up:
         tempting.add("read_more")
     if progress.results:
@@ -140,4 +178,8 @@ def _aimless(wording: Wording) -> set[str]:
     progress = wording.progress
     if not (progress.texts or (progress.memories and wording.has(rule("looking_back")))):
         return set()
-    return {"list_dir", "search"} | (set() if progress.unread else {"read_file"})
+    is_covered = progress.memories or any(
+        matching.best_lines(progress.request, it) for it in progress.texts.values()
+    )
+    may_lack_a_fact = wording.only_asks and not (is_covered or progress.results)
+    return {"list_dir", "search"} | (set() if progress.unread or may_lack_a_fact else {"read_file"})

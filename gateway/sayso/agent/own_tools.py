@@ -1,6 +1,8 @@
 """The tools that work on the conversation itself, which no plugin could offer."""
 
 import asyncio
+import os
+from itertools import chain, count
 from pathlib import Path
 
 from sayso.agent import places
@@ -33,11 +35,7 @@ def own_tools(store: Store, toolbox: Toolbox, page_size: int) -> list[Tool]:
 
     def saving(scope: Scope, path: str, id: int | None) -> Effects:  # noqa: A002
         kept, _ = received(scope, id)
-        if scope.resolve(path).is_dir():
-            raise ToolError(
-                f"{path} is a folder. Give the new file's name too, such as {path}/file{Path(kept.name).suffix}"
-            )
-        return Effects(writes=(scope.resolve(path),), preview=kept.name)
+        return Effects(writes=(_place_for(scope, path, kept),), preview=kept.name)
 
     @tool(harmless, common=True, read_only=True)
     async def load_tools(context: ToolContext, names: list[str]) -> str:
@@ -71,10 +69,11 @@ def own_tools(store: Store, toolbox: Toolbox, page_size: int) -> list[Tool]:
 
     @tool(saving)
     async def save_attachment(context: ToolContext, path: str, id: int | None = None) -> str:  # noqa: A002
-        """Save a picture or file that the user sent, by default the latest, under a new name."""
-        data = await asyncio.to_thread(received(context.scope, id)[1].read_bytes)
-        await asyncio.to_thread(context.files.write, context.scope.resolve(path), data)
-        return f"Saved {path}."
+        """Save a picture or file that the user sent, by default the latest, in a folder or under a new name."""
+        kept, file = received(context.scope, id)
+        place = _place_for(context.scope, path, kept)
+        await asyncio.to_thread(context.files.write, place, await asyncio.to_thread(file.read_bytes))
+        return f"Saved {context.scope.show(place)}."
 
     @tool(harmless)
     async def send_attachment(context: ToolContext, id: int | None = None, original: bool = False) -> str:  # noqa: A002
@@ -84,3 +83,12 @@ def own_tools(store: Store, toolbox: Toolbox, page_size: int) -> list[Tool]:
         return "Sent."
 
     return [load_tools, read_more, helper_tool(store), save_attachment, send_attachment]
+
+
+def _place_for(scope: Scope, path: str, kept: Kept) -> Path:
+    """In a folder, it keeps its name, with a number if that is taken."""
+    place, name = scope.resolve(path), Path(Path(kept.name).name.lstrip(".") or "file")
+    if not (path.endswith("/") or place.is_dir()):
+        return place
+    numbered = (name.with_stem(f"{name.stem} ({it})") for it in count(2))
+    return next(place / it for it in chain([name], numbered) if not os.path.lexists(place / it))

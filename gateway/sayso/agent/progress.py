@@ -91,6 +91,12 @@ class Progress:
         """The files that the message seems to be about, and that the model has not seen."""
         return [it for it in headings.unread_in(self.opening) if it not in self.texts]
 
+    @property
+    def fitting_reads(self) -> list[str]:
+        """Of the files that have been read, those that hold a word of the request."""
+        read = (it for it in self.texts if it not in self.files)
+        return [it for it in read if matching.shares_more_than_a_name(self.request, it, self.texts[it])]
+
     @cached_property
     def memories(self) -> list[str]:
         """The facts and earlier words that came along with the message."""

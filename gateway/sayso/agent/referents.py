@@ -8,14 +8,23 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePath
 
-from sayso.agent import clauses, matching
+from sayso.agent import clauses, matching, spelling
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
 from sayso.agent.wishes import Wish
 
-_WITH_EXCEPTIONS = re.compile(r"\b(?:except|but|only|older|newer|one|two|first|last|außer|nur|älter\w*)\b")
+_WITH_EXCEPTIONS = re.compile(
+    r"\b(?:except|but|only|older|newer|one|(?<!the )two|first|last|außer|nur|älter\w*)\b"
+)
 _A_NEW_TEXT = re.compile(r"(?i)\.(?:txt|md|[ct]sv|log|json|ini|conf|toml|ya?ml)$")
+_A_NEW_FOLDER = re.compile(
+    r"(?i)\b(?:new|neuen?) (?:\w+ )?(?:folder|ordner)|(?:folder|ordner) (?:called|named|namens)"
+)
 _NO_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".jpg", ".jpeg", ".png", ".zip")
+
+
+def is_text(path: str) -> bool:
+    return not path.lower().endswith(_NO_TEXT)
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Referents:
 
     def written(self, words: str) -> list[str]:
         """A bare name stands for the files that have it, in whichever folder. A path that is missing stays as it is."""
-        paths = [it for it in matching.paths_in(words) if not self._is_an_ending(it)]
+        paths = [it for it in spelling.paths_in(words, self.files) if not self._is_an_ending(it)]
         alike = ([it for it in self.files if f"/{it}".lower().endswith(f"/{path}".lower())] for path in paths)
         return [
             it
@@ -64,6 +73,8 @@ class Referents:
     def objects(self, wish: Wish) -> list[str]:
         """What is to be sent, moved, packed or deleted. "It" is the last file that was made, or one named before."""
         words = clauses.subject(wish.words)
+        if opened := self._identified:
+            return [*self._latest, *opened]
         if re.search(rule("pronoun"), words.lower()):
             earlier = self._before(wish)
             return self._latest or self._spelled_out(earlier) or self._resembling(earlier) or self._recalled
@@ -72,23 +83,68 @@ class Referents:
 
     def target(self, wish: Wish) -> list[str]:
         """The text file that is to be written to. Without a preposition, it may have been named before."""
-        texts = [it for it in self.files if not it.lower().endswith(_NO_TEXT)]
+        texts = [it for it in self.files if is_text(it)]
         place = clauses.destination(wish.words)
-        written = [it for it in self.written(place) if it in texts or _A_NEW_TEXT.search(it)]
+        # A name such as "seeds to order.txt" reaches back beyond the preposition.
+        ends = tuple(PurePath(it).name.lower() for it in spelling.paths_in(place))
+        written = [it for it in self.written(wish.words) if it.lower().endswith(ends)]
+        written = [it for it in written if it in texts or _A_NEW_TEXT.search(it)]
         if written := written or [
             it for it in self.written(wish.words) if _A_NEW_TEXT.search(it) and it not in texts
         ]:
-            return written
+            return [it if it in texts else self._placed(it, wish) for it in written]
         is_a_row = self.progress.has_attachment or re.search(r"\d", self.progress.words)
         is_any_table = is_a_row and re.search(r"(?i)^\W*$|sheet|table|tabelle|csv", place)
         tables = [it for it in self.progress.files if is_any_table and it.endswith(".csv")]
+        if tables and not place.strip() and not self.progress.has_attachment:
+            tables = list(self.progress.files)  # A number may go into a list as well.
         recalled = self._recalled if re.search(rule("looking_back"), self.progress.request) else []
         earlier = [] if place else matching.named(self._before(wish), texts)
         return matching.named(place, texts) or tables or earlier or recalled
 
+    def is_for_a_folder(self, wish: Wish) -> bool:
+        """As "pop this in receipts" is, where no text file has such a name."""
+        place = clauses.destination(wish.words)
+        is_in_a_name = any(
+            matching.share_a_word(place, PurePath(it).stem) for it in self.files if is_text(it)
+        )
+        is_a_list = re.search(r"(?i)list|sheet|table|tabelle|notes?\b|\.\w", place)
+        is_a_file = self.progress.has_attachment or set(self.written(clauses.subject(wish.words))) & set(
+            self.files
+        )
+        return bool(is_a_file and self._folder_in(place) and not (is_in_a_name or is_a_list))
+
+    def place_for_attachment(self) -> list[str]:
+        """Only where one folder that exists is named. Without a new name, the attachment keeps its own."""
+        words = self.progress.words
+        names = [it for it in self.written(words) if PurePath(it).suffix and it not in self.files]
+        if any("/" in it for it in self.written(words)) or len(names) > 1 or _A_NEW_FOLDER.search(words):
+            return []
+        has_a_bare_name = not names and re.search(r"(?i)\b(?:as|called|named?|call it|als|nenn\w*)\b", words)
+        folder = self._folder_in(words.replace(names[0], "") if names else words)
+        return [f"{folder}/{names[0] if names else ''}"] if folder and not has_a_bare_name else []
+
+    def _placed(self, name: str, wish: Wish) -> str:
+        """A new file goes into the folder that is named beside it, as in "ideas.txt in Thesis"."""
+        beside = re.findall(r"(?i)\b(?:in|under|im|unter) (?:the |my |ordner )?(\w+)(?![\w.]\w)", wish.words)
+        folders = [it for it in self.folders if PurePath(it).name.lower() in map(str.lower, beside)]
+        return f"{folders[0]}/{name}" if len(folders) == 1 and "/" not in name else name
+
+    def _folder_in(self, words: str) -> str:
+        """The one that is named. Of a folder and one within it, that is the latter."""
+        said = [it for it in self.folders if matching.share_a_word(words, PurePath(it).name)]
+        inner = [it for it in said if not any(other.startswith(f"{it}/") for other in said)]
+        return inner[0] if len(inner) == 1 else ""
+
     @property
     def _recalled(self) -> list[str]:
         return [it for it in self.written(" ".join(self.progress.memories)) if it in self.files]
+
+    @property
+    def _identified(self) -> list[str]:
+        """A file such as `scan0042.pdf` that had to be read, and has turned out to be the one."""
+        read = [it for it in self.progress.fitting_reads if it in self.files]
+        return [it for it in read if re.search(rule("nameless"), it.lower())]
 
     def _before(self, wish: Wish) -> str:
         return self.progress.words.partition(wish.words)[0]
@@ -111,12 +167,20 @@ class Referents:
     def _resembling(self, words: str) -> list[str]:
         """Those whose name, ending or folder is among the words. Then those that came along count too."""
         folders, said = matching.named(words, self.folders), re.findall(r"\w+", words.lower())
-        files = list(matching.scores(words, dict.fromkeys(self.files, "")))
-        if folders and not files and re.search(rule("whole_folder"), words.lower()):
-            return folders
+        names = dict.fromkeys(self.files, "")
+        others = [
+            it for it in said if not any(matching.share_a_word(it, PurePath(its).name) for its in folders)
+        ]
+        files, by_other_words = (list(matching.scores(it, names)) for it in (words, " ".join(others)))
+        if folders and not by_other_words and re.search(rule("whole_folder"), words.lower()):
+            return (
+                folders
+                if re.search("folder|ordner", words.lower())
+                else [*folders, *matching.named(words, names)]
+            )
         inside = [it for it in self.files if str(PurePath(it).parent) in folders]
-        if both := [it for it in files if it in inside]:
-            return both
+        if both := [it for it in by_other_words if it in inside]:
+            return [*both, *matching.named(" ".join(others), self.files)]
         by_ending = [it for it in self.files if PurePath(it).suffix[1:] in said]
         found = [*folders, *files, *inside]
         return [*found, *by_ending, *self.progress.files, *self.progress.unread] if found else by_ending

@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from cachetools import LRUCache
 
-from sayso.agent import headings, matching, project_notes
+from sayso.agent import headings, matching, project_notes, spelling
 from sayso.agent.history import Transcript
 from sayso.api.tools import Scope
 from sayso.gate.glancing import Glancing
@@ -95,7 +95,7 @@ class Surroundings:
         names.sort(key=lambda it: it.rstrip("/").count("/"))
         listing = _listing(names, min(LISTING_TOKENS, room / 2), is_whole=is_whole)
         files = {it: "" for it in names if not it.endswith("/") and it != project_notes.NAME}
-        named = [it for it in matching.paths_in(words) if os.path.isfile(scope.folder / it)]  # noqa: PTH113
+        named = [it for it in spelling.paths_in(words) if os.path.isfile(scope.folder / it)]  # noqa: PTH113
         texts = self._texts(scope, [*named, *matching.scores(words, files), *shown, *files])
         scores = matching.scores(words, files | (texts if by_content else dict.fromkeys(texts, "")))
         # Beside a far likelier file that cannot come along, a model would answer from the one that it sees.

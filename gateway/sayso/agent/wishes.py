@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import takewhile
 from typing import Any
 
-from sayso.agent import clauses, language, matching
+from sayso.agent import clauses, language, matching, spelling
 from sayso.agent.clauses import Clause
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
@@ -44,6 +44,9 @@ class Wish:
         is_once_enough = self.tools[0] in ("calculate", "remember") or (
             self.lines and self.lines == other.lines
         )
+        is_once_enough = is_once_enough or (
+            self.kind == "send" and re.search(rule("pronoun"), self.words.lower())
+        )
         return self.tools == other.tools and bool(is_once_enough)
 
 
@@ -67,14 +70,18 @@ class Wording:
         if found := [it for it in self.clauses if it.is_question]:
             return found
         may_be_a_plea = self.progress.invites_a_change or self.has(rule("polite")) or self.has(rule("asking"))
-        is_asked = self.progress.request.endswith("?") and not (may_be_a_plea or any(self._entries.values()))
-        return self.clauses[-1:] if is_asked else []
+        marked = [it for it in self.clauses if self.progress.words[it.end :].startswith("?")]
+        return [] if may_be_a_plea or any(self._entries.values()) else marked[-1:]
 
     @cached_property
     def wishes(self) -> list[Wish]:
         found: list[Wish] = []
         for wish in (wish for row in self._rows for wish in self._wishes_in(row)):
-            found += [] if any(wish.repeats(it) for it in found) else [wish]
+            found += (
+                []
+                if any(wish.repeats(it) for it in (found[-1:] if wish.kind == "send" else found))
+                else [wish]
+            )
         found = [it for it in found if not it.alone] or found[:1]
         return found or ([Wish(self.progress.words, ["remember"], "fact")] if self._is_news else [])
 
@@ -162,7 +169,7 @@ class Wording:
         last: Clause | None = None
         for it in self.clauses:
             entry = next(self._fitting(it), None)
-            if entry and last and it.is_joined and _goes_on(it, entry, last, entries[last] or {}):
+            if entry and last and _goes_on(it, entry, last, entries[last] or {}):
                 entry = None
             entries[it], last = entry, it if entry else last
         return entries
@@ -186,6 +193,8 @@ class Wording:
             return
         details = {key: entry[key] for key in ("kind", "first", "alone", "tip") if key in entry}
         wish = Wish(words, entry["tools"], **details)
+        if wish.kind == "delete" and matching.named(clauses.source(words), self.progress.files):
+            wish = replace(wish, tools=["edit_file"], kind="strike")
         if wish.kind in ("strike", "tick", "delete") and (lines := self._lines_meant(row, wish.kind)):
             yield from (replace(wish, lines=it) for it in lines)
         elif wish.kind in ("delete", "send", "move"):
@@ -203,21 +212,31 @@ class Wording:
         if has_a_column and not progress.has_attachment and re.search(cues["of_a_column"], words):
             return entry.get("kind", "sum") in ("sum", "write") or not entry["tools"]
         is_of_a_table = has_a_table and not progress.has_attachment and re.search(cues["of_a_table"], words)
+        known = "\n".join([progress.request, *progress.memories]).lower()
+        is_of_a_table = is_of_a_table or (re.search(cues["rate"], known) and self.has(cues["at_a_rate"]))
         return entry.get("kind") == "sum" if entry else bool(is_of_a_table or re.search(cues["words"], words))
 
     def _lines_meant(self, row: Sequence[Clause], kind: str) -> list[list[str]]:
         """For each entry of a list that is to go, the lines that may be it. "It" may have been named before."""
         files = self.progress.files
-        is_about_a_file = matching.paths_in(row[0].plain) or matching.named(row[0].plain, files)
+        is_about_a_file = spelling.paths_in(row[0].plain) or matching.named(row[0].plain, files)
         if kind == "delete" and is_about_a_file:
             return []
         names = matching.named(clauses.destination(row[-1].plain), files) or files
+        text = "\n".join(line for it in names for line in matching.entries(files[it]))
         sources = [[it.text for it in row]]
         if re.search(rule("standing_for"), row[0].plain):
-            before = [it.text for it in self.clauses if it.end <= row[0].start and not self._is_known(it)]
-            sources += [before, self.progress.memories]
-        for name, texts in product(names, sources):
-            found = dict.fromkeys(tuple(matching.best_lines(words, files[name])) for words in texts)
+            earlier = [it for it in self.clauses if it.end <= row[0].start]
+            nearest = [it.text for it in takewhile(lambda it: not self._is_known(it), reversed(earlier))][
+                ::-1
+            ]
+            sources += [
+                nearest,
+                [it.text for it in earlier if not self._is_known(it)],
+                self.progress.memories,
+            ]
+        for texts in sources:
+            found = dict.fromkeys(tuple(matching.best_lines(words, text)) for words in texts)
             if distinct := [list(it) for it in found if it]:
                 return distinct
         return []
@@ -232,7 +251,8 @@ class Wording:
 
 def _goes_on(clause: Clause, entry: Mapping[str, Any], last: Clause, of_last: Mapping[str, Any]) -> bool:
     """As the second half does in "remind me to call Bo and send the form" and "put figs and rye on the list"."""
-    if of_last.get("kind") == "remind" and " to " in last.plain:
+    if of_last.get("kind") == "remind" and " to " in last.plain and clause.is_joined:
         return not re.search(rule("after_a_reminder"), clause.plain)
     is_the_same = entry.get("kind") == of_last.get("kind") and not clauses.destination(last.plain)
+    is_the_same &= clause.is_joined or entry.get("kind") == "write"
     return is_the_same and not clause.starts_with(entry.get("verb", _NEVER))

@@ -13,7 +13,7 @@ from cronsim import CronSimError
 from sayso.api.errors import ToolError
 from sayso.api.times import vocabulary as words
 from sayso.api.times.month_phrases import by_months
-from sayso.api.times.reading import USUAL_TIME, Date, Phrase
+from sayso.api.times.reading import USUAL_TIME, Date, Phrase, reworded
 from sayso.api.times.schedule import DAY, Schedule, later, next_match
 from sayso.api.times.vocabulary import DAYS_AHEAD, EVERY, UNIT, WEEKDAY
 
@@ -46,7 +46,7 @@ class _Parts:
 
 def understand(written: str, now: float, zone: ZoneInfo, like: datetime | None = None) -> Schedule:
     """Raises `ToolError` with a correction for the model."""
-    text = " ".join(written.lower().split())
+    text = " ".join(reworded(" ".join(written.lower().split()), words.HURRIED).split())
     try:
         schedule = _schedule(words.CRON_NAMES.get(text, text), now, zone, like)
         datetime.fromtimestamp(schedule.start, zone)

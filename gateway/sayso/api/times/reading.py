@@ -30,9 +30,7 @@ class Phrase:
     """Text from which the parts that are understood are taken out."""
 
     def __init__(self, text: str, synonyms: Mapping[str, str]) -> None:
-        self._rest = re.sub(words.JOINTS, " ", text)
-        for pattern, plain in synonyms.items():
-            self._rest = re.sub(rf"\b(?:{pattern})\b", plain, self._rest)
+        self._rest = reworded(re.sub(words.JOINTS, " ", text), synonyms)
 
     def has(self, pattern: str) -> bool:
         return bool(re.search(pattern, self._rest))
@@ -98,6 +96,12 @@ class Phrase:
         if not times and (midday or late or night):
             raise ValueError("the time of day is missing")
         return tuple(sorted(times)) or ((USUAL_TIME,) if early else ())
+
+
+def reworded(text: str, synonyms: Mapping[str, str]) -> str:
+    for pattern, plain in synonyms.items():
+        text = re.sub(rf"\b(?:{pattern})\b", plain, text)
+    return text
 
 
 def number(written: str) -> float:

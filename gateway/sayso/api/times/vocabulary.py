@@ -41,8 +41,8 @@ NUMBER = _counted(
 WEEKDAY = _counted(
     "monday|montag|mon|mo",
     "tuesday|dienstag|tues?|di",
-    "wednesday|mittwoch|wed|mi",
-    "thursday|donnerstag|thurs|thu|do",
+    "wednesday|mittwoch|weds?|mi",
+    "thursday|donnerstag|thurs?|thu|do",
     "friday|freitag|fri|fr",
     "saturday|samstag|sonnabend|sat|sa",
     "sunday|sonntag|sun|so",
@@ -78,6 +78,37 @@ FILLERS = {
 
 JOINTS = r"(?<=\d)t(?=\d)|(?:(?<=tag)|(?<=woch))(?=abend|mittag|nachmittag|vormittag|früh)"
 """Where two words are written as one: `2030-05-17T14:00`, `Freitagabend`."""
+
+_HOURS = {hour: rf"(?:{hour}|{'one|eins' if hour == 1 else word})" for word, hour in NUMBER.meanings.items()}
+_PARTS_OF_AN_HOUR = {
+    "half(?: past)?": 30,
+    "halb": -30,
+    "(?:a )?quarter past|viertel nach": 15,
+    "(?:a )?quarter to|viertel vor|dreiviertel": -15,
+}
+"""In minutes from the hour that follows. "Half 7" is 7:30, but "halb 7" is 6:30."""
+
+HURRIED = {
+    "tmrw?|tmw|2moro|2morrow|tomoz|tomm?orr?ow": "tomorrow",
+    "tonite|2nite|2night": "tonight",
+    "evry": "every",
+    "heut": "heute",
+    "ner": "einer",
+    "first thing": "morning",
+    "(?:around|about|roughly|approx|gegen|etwa|ungefähr|circa)(?= )": "",
+    r"(\d|[ap]m)[ -]?ish": r"\1",
+    r"(\d\d?)([0-5]\d) ?([ap]m)": r"\1:\2\3",
+    "(?:a )?couple(?: of)?": "2",
+    "(?:an|one) hour and a half|(?:anderthalb|eineinhalb) stunden": "90 minutes",
+    "(?:the|am) (day|week|tag)(?= before| vor)": r"1 \1",
+    **{
+        f"(?:{part}) {word}(?![:.]\\d| (?:{UNIT})\\b)": f"{(hour - (minutes < 0)) or 12}:{minutes % 60}"
+        for part, minutes in _PARTS_OF_AN_HOUR.items()
+        for hour, word in _HOURS.items()
+    },
+    **{f"(at|um) {word}(?![:.]\\d)": rf"\1 {hour}" for hour, word in _HOURS.items()},
+}
+"""How people type on a phone. These are spelled out first."""
 
 SYNONYMS = {
     "once (?=at|on|in)|einmal (?=um|am|in)": "",
