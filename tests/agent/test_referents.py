@@ -3,6 +3,10 @@
 import pytest
 
 from sayso.agent import matching, spelling
+from sayso.agent.completing import completed
+from sayso.agent.progress import Progress
+from sayso.api.models import Message
+from sayso.testing import call
 from scripts.evaluation.making import made
 from tests.agent.steps import actions, choices, fill, reply, step
 
@@ -37,6 +41,7 @@ def test_a_name_may_hold_spaces(words, paths):
         ("rename costs.csv to old costs.csv", "move_file", "source", "costs.csv"),
         ("rename costs.csv to may budget.csv", "move_file", "target", "may budget.csv"),
         ("new note in Garden called ideas.txt: a pond", "write_file", "path", "Garden/ideas.txt"),
+        ("copy plan.md to plan.md.bak", "copy_file", "target", "Work/plan.md.bak"),
         ("zip up the Invoices folder", "archive_create", "source", "Work/Invoices"),
         (
             "phone is 30 now, change it in my costs and tell me the monthly sum",
@@ -95,3 +100,23 @@ def test_the_file_that_is_meant_comes_first(words, best):
     texts = {"CV 2030.docx": "", "Downloads/a.pdf": "", "Downloads/IMG_1.jpg": ""}
     texts |= {"week.txt": "Fri: off\nSat: 9-2", "Flat/kwh.csv": "day,meter\n1 May,18240"}
     assert next(iter(matching.scores(words, texts))) == best
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "when", "completed_when"),
+    [
+        (
+            "remind me an hour before",
+            "Talk, 18 March at 19:30",
+            "1 hour before it starts",
+            "1 hour before 18 March at 19:30",
+        ),
+        ("remind me an hour before", "Talk", "1 hour before it starts", "1 hour before it starts"),
+        ("remind me on 13 March at 7", "Photos", "7am on 13 March 2030", "7am on 13 March"),
+        ("remind me on 13 March 2030", "Photos", "13 March 2030", "13 March 2030"),
+        ("remind me in two years", "Passport", "7 October 2032", "7 October 2032"),
+    ],
+)
+def test_a_reminder_gets_the_time_that_was_meant(message, text, when, completed_when):
+    progress = Progress([Message("user", f"[Monday 2030-10-07 09:00 UTC]\n{message}")])
+    assert completed(call("remind", text=text, when=when), progress).arguments["when"] == completed_when

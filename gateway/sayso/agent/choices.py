@@ -141,7 +141,8 @@ class Choices:
             paths = [it for it in meant if it in paths] or paths
             narrowed[name] = _one_of([*paths, NONE_OF_THESE])
             new = [it for it in referents.written(wish.words) if it not in referents.files and "/" not in it]
-            if wish.kind == "rename" and tool == "move_file" and len(new) == 1 and meant:
+            is_a_copy = tool == "copy_file" and not referents.folder_in(clauses.destination(wish.words))
+            if (is_a_copy or (wish.kind, tool) == ("rename", "move_file")) and len(new) == 1 and meant:
                 narrowed["target"] = _one_of(str(PurePath(it).parent / new[0]) for it in paths)
         return narrowed
 

@@ -9,10 +9,16 @@ from sayso.agent import matching
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
 from sayso.api.models import ToolCall
+from sayso.api.times.vocabulary import MONTH
 
 _A_FOLDER = re.compile(
     r"(?i)\b(?!(?:the|my|an?|new|that|den|einen|neuen|im|in)\b)(\w+)(?: folder|[ -]ordner|/)"
     r"|(?:folder called|ordner|under|unter) (?!the\b|dem\b)(\w+)\b(?![.]\w)"
+)
+_AHEAD_OF_NOTHING = re.compile(r"(?i)(.*\w) (?:before|earlier|vorher|davor)\D*")
+_A_DATE_AND_TIME = re.compile(
+    rf"(?i)\b(?:\d\d?(?:st|nd|rd|th|\.)? {MONTH}|{MONTH} \d\d?|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.)(?:,? ?\d{{4}})?"
+    r",? (?:at |um )?\d\d?(?::\d\d(?: ?[ap]m)?| ?[ap]m| uhr)"
 )
 
 
@@ -22,8 +28,12 @@ def completed(call: ToolCall, progress: Progress) -> ToolCall:
 
 def _missing(call: ToolCall, progress: Progress) -> Mapping[str, object]:
     match call.name, call.arguments:
-        case "remind", {"text": str(text)} if re.search(rule("with_a_detail"), progress.request):
-            return {"text": _with_detail(text, progress)}
+        case "remind", {"text": str(text), "when": str(when)}:
+            wants_a_detail = re.search(rule("with_a_detail"), progress.request)
+            return {
+                "text": _with_detail(text, progress) if wants_a_detail else text,
+                "when": _without_own_year(_with_event(when, text), progress),
+            }
         case "move_file" | "copy_file", {"source": str(source), "target": str(target)}:
             # Without the slash, a file that is to go into a new folder would get that folder's name.
             is_a_folder = re.search(r"folder|ordner", progress.request) and not PurePath(target).suffix
@@ -52,3 +62,17 @@ def _with_detail(text: str, progress: Progress) -> str:
         return text
     details = re.findall(r"\d+", lines[0]) or re.findall(r"(?<= )[A-ZÄÖÜ]\w+", lines[0])
     return text if all(it in text for it in details) else f"{text} ({lines[0].strip('-*• ')})"
+
+
+def _with_event(when: str, text: str) -> str:
+    """The model writes "an hour before it starts", and has put the event's date into the reminder's text."""
+    lead, event = _AHEAD_OF_NOTHING.fullmatch(when), _A_DATE_AND_TIME.search(text)
+    return f"{lead[1]} before {event[0]}" if lead and event else when
+
+
+def _without_own_year(when: str, progress: Progress) -> str:
+    """To "13 March" the model adds the current year, even in autumn. Without it, the next such day is meant."""
+    year = re.search(r"\d{4}", progress.opening)
+    if not year or year[0] in progress.in_sight:
+        return when
+    return re.sub(rf"(?<=[^\W\d]) {year[0]}\b(?!-)|, {year[0]}\b(?!-)", "", when)

@@ -154,9 +154,9 @@ def _tempting(wording: Wording) -> set[str]:
     if not (wording.wishes or wording.has(rule("asking")) or progress.invites_a_change):
         # The model would put a piece of news into whichever file there is.
         is_about_a_line = any(matching.best_lines(progress.request, it) for it in progress.texts.values())
-        may_be_an_edit = wording.has(rule("changed")) or not (wording.is_a_statement or wording.questions)
-        tempting |= set() if is_about_a_line and may_be_an_edit else {"edit_file"}
         is_an_entry = matching.named(progress.request, progress.files) and not wording.is_a_statement
+        may_be_an_edit = wording.has(rule("changed")) or (is_an_entry and not wording.questions)
+        tempting |= set() if is_about_a_line and may_be_an_edit else {"edit_file"}
         tempting |= {"write_file"} if is_an_entry else {"write_file", "append_file"}
     if wording.is_a_statement and not wording.has(rule("technical")):
         tempting |= {"shell_exec"} if wording.has(rule("asking")) else {"shell_exec", "send_file"}

@@ -112,7 +112,7 @@ class Referents:
         is_a_file = self.progress.has_attachment or set(self.written(clauses.subject(wish.words))) & set(
             self.files
         )
-        return bool(is_a_file and self._folder_in(place) and not (is_in_a_name or is_a_list))
+        return bool(is_a_file and self.folder_in(place) and not (is_in_a_name or is_a_list))
 
     def place_for_attachment(self) -> list[str]:
         """Only where one folder that exists is named. Without a new name, the attachment keeps its own."""
@@ -121,7 +121,7 @@ class Referents:
         if any("/" in it for it in self.written(words)) or len(names) > 1 or _A_NEW_FOLDER.search(words):
             return []
         has_a_bare_name = not names and re.search(r"(?i)\b(?:as|called|named?|call it|als|nenn\w*)\b", words)
-        folder = self._folder_in(words.replace(names[0], "") if names else words)
+        folder = self.folder_in(words.replace(names[0], "") if names else words)
         return [f"{folder}/{names[0] if names else ''}"] if folder and not has_a_bare_name else []
 
     def _placed(self, name: str, wish: Wish) -> str:
@@ -130,7 +130,7 @@ class Referents:
         folders = [it for it in self.folders if PurePath(it).name.lower() in map(str.lower, beside)]
         return f"{folders[0]}/{name}" if len(folders) == 1 and "/" not in name else name
 
-    def _folder_in(self, words: str) -> str:
+    def folder_in(self, words: str) -> str:
         """The one that is named. Of a folder and one within it, that is the latter."""
         said = [it for it in self.folders if matching.share_a_word(words, PurePath(it).name)]
         inner = [it for it in said if not any(other.startswith(f"{it}/") for other in said)]
