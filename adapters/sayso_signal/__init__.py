@@ -20,7 +20,7 @@ def sayso_manifest() -> Manifest:
 def sayso_adapters(plugin: Plugin[SignalSettings]) -> list[Adapter]:
     from sayso_signal.adapter import SignalAdapter
 
-    return [SignalAdapter(plugin.settings)]
+    return [SignalAdapter(plugin.settings, plugin.folder)]
 
 
 async def _setup(interview: Interview) -> None:

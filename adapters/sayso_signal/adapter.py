@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from signalbot import SendMessage, TextMode
 
@@ -30,6 +31,7 @@ from sayso_signal.frames import Account
 from sayso_signal.receiving import Receiver
 from sayso_signal.service import Service
 from sayso_signal.settings import SignalSettings
+from sayso_signal.spool import Spool
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +47,13 @@ class SignalAdapter:
     typing_delay = 0.5
     typing_interval = 10.0
 
-    def __init__(self, settings: SignalSettings) -> None:
+    def __init__(self, settings: SignalSettings, folder: Path) -> None:
         self._service = Service(settings.api_url, settings.number)
         self._account = Account(settings.number, settings.only_note_to_self)
-        self._receiver = Receiver(self._service, self._account, signal_keeps=settings.manual_receive)
+        self._spool = Spool(settings.api_url, settings.number, folder / "spool")
+        self._receiver = Receiver(
+            self._service, self._spool, self._account, signal_keeps=settings.manual_receive
+        )
         self._unexplained: Counter[str] = Counter()
         self._chores = Chores()
 
@@ -57,7 +62,7 @@ class SignalAdapter:
             async with self._service.connected():
                 await self._receiver.run(inbox)
         except asyncio.CancelledError:
-            if count := self._receiver.unstored:
+            if count := self._spool.only_in_memory:
                 log.error(
                     "Sayso stops with %d frames from Signal that could not be stored. They are lost.", count
                 )

@@ -1,7 +1,6 @@
-"""Takes frames from the service and stores them.
+"""Takes frames from the spool and stores them.
 
-The service hands each frame over once and takes no acknowledgement, so a frame is at risk from then until it is stored.
-Reading therefore never waits for storing. Where Signal keeps messages while nobody listens, Sayso listens only while
+Reading never waits for storing. Where Signal keeps messages while nobody listens, Sayso listens only while
 it can store.
 """
 
@@ -11,17 +10,16 @@ import logging
 import time
 from collections import deque
 from contextlib import suppress
-from itertools import islice
 
 from sayso import Inbox, Incoming, RetryLater, SaysoError, SendError, first_of
 from sayso_signal.frames import Account, read
+from sayso_signal.listener import RECONNECT
 from sayso_signal.service import Service
 from sayso_signal.settings import say
+from sayso_signal.spool import Spool
 
 log = logging.getLogger(__name__)
 
-RECONNECT = 0.2
-"""The least seconds between two attempts. There is no back-off, since a service may drop what arrives meanwhile."""
 RETRY_STORING = 0.5
 LULL = 1.0
 """Seconds without a frame, after which hanging up is unlikely to catch one inside the service."""
@@ -30,22 +28,17 @@ HEARTBEAT = 30
 
 
 class Receiver:
-    def __init__(self, service: Service, account: Account, *, signal_keeps: bool) -> None:
+    """Turns the frames of one account into messages for the core."""
+
+    def __init__(self, service: Service, spool: Spool, account: Account, *, signal_keeps: bool) -> None:
         self.writing_to_self = asyncio.Lock()
         """Held until the timestamp of a note to self is in `written_to_self`, by which its echo is known."""
         self.written_to_self: deque[str] = deque(maxlen=1000)
         self._service = service
         self._account = account
         self._signal_keeps = signal_keeps
-        self._backlog: deque[str] = deque()
-        """Frames that are not stored yet. It outlasts a run."""
-        self._arrived = asyncio.Event()
-        self._last_arrival = 0.0
+        self._spool = spool
         self._cannot_store = False
-
-    @property
-    def unstored(self) -> int:
-        return len(self._backlog)
 
     async def run(self, inbox: Inbox) -> None:
         try:
@@ -55,7 +48,7 @@ class Receiver:
                 self._account.uuid = self._account.uuid or await self._service.own_uuid()
             if self._signal_keeps:
                 await self._require_room(inbox)
-            await first_of(self._listen(), self._store(inbox), self._watch(inbox))
+            await first_of(self._spool.listen(), self._store(inbox), self._watch(inbox))
         except RetryLater as error:
             raise RetryLater(error.reason, delay=error.delay or RECONNECT) from error
         finally:
@@ -68,42 +61,32 @@ class Receiver:
             await inbox.accept([], cursor=str(time.time()))
         except SaysoError as error:
             raise _no_room() from error
-        if self._backlog:
+        if self._spool.oldest(1):
             raise _no_room()
 
-    async def _listen(self) -> None:
-        while True:
-            started = time.monotonic()
-            await self._service.listen(self._keep)
-            await asyncio.sleep(started + RECONNECT - time.monotonic())
-
-    def _keep(self, frame: str) -> None:
-        self._backlog.append(frame)
-        self._last_arrival = time.monotonic()
-        self._arrived.set()
-
     async def _store(self, inbox: Inbox) -> None:
+        spool = self._spool
         while True:
-            self._arrived.clear()
+            spool.arrived.clear()
             await self._offer(inbox)
-            if self._cannot_store and self._signal_keeps and time.monotonic() - self._last_arrival > LULL:
+            if self._cannot_store and self._signal_keeps and time.monotonic() - spool.last_arrival > LULL:
                 raise _no_room()
-            await (asyncio.sleep(RETRY_STORING) if self._backlog else self._arrived.wait())
+            await (asyncio.sleep(RETRY_STORING) if spool.oldest(1) else spool.arrived.wait())
 
     async def _offer(self, inbox: Inbox) -> None:
-        """Store the backlog, as far as that is possible now."""
-        while frames := list(islice(self._backlog, LARGEST_BATCH)):
-            batch = [message for frame in frames if (message := await self._read(frame))]
+        """Store the frames, as far as that is possible now."""
+        while frames := self._spool.oldest(LARGEST_BATCH):
+            batch = [message for frame in frames.values() if (message := await self._read(frame))]
             try:
                 await inbox.accept(batch)
             except Exception as error:
                 if not self._cannot_store:
-                    log.warning("Messages cannot be stored, so they wait in memory.", exc_info=error)
+                    log.warning("Messages cannot be stored, so they wait.", exc_info=error)
                 self._cannot_store = True
                 return
             self._cannot_store = False
-            for _ in frames:
-                self._backlog.popleft()
+            for name in frames:
+                self._spool.drop(name)
             if batch:
                 inbox.alive()
 
@@ -122,7 +105,7 @@ class Receiver:
         return message
 
     async def _watch(self, inbox: Inbox) -> None:
-        await asyncio.sleep(RECONNECT)  # By now, a connection that is refused has ended the run.
+        await self._spool.connected.wait()
         while True:
             if await self._has_account():
                 inbox.alive()

@@ -1,7 +1,7 @@
 """The routes of signal-cli-rest-api that Sayso uses. Every failure leaves as one of the core's errors."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
@@ -72,13 +72,6 @@ class Service:
     async def link_address(self) -> str:
         """What a phone has to scan to link the service as one of its devices."""
         return str((await self._get("/v1/qrcodelink/raw?device_name=Sayso"))["device_link_uri"])
-
-    async def listen(self, keep: Callable[[str], object]) -> None:
-        """Until the connection closes, in whatever way. Raises only if it cannot be opened."""
-        try:
-            await self._client.listen(keep)
-        except signalbot.ReceiveError as error:
-            raise RetryLater(say("no_answer", url=self._url)) from error
 
     async def parse(self, frame: str) -> object:
         return await self._client.parse(frame)

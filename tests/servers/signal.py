@@ -119,8 +119,6 @@ class SignalServer:
         self.receive_mode = "manual"
         self.at_signal = deque()
         """Frames that the service has not fetched yet."""
-        self.paused = False
-        """Signal delivers nothing to the service, until this is cleared and `fetch` is called."""
         self.fetched = []
         """Frames that Signal no longer has, whether or not anyone took them from the service."""
         self.last_frame = None
@@ -205,7 +203,7 @@ class SignalServer:
         await self.fetch()
 
     async def fetch(self):
-        while self.at_signal and not self.paused:
+        while self.at_signal:
             sockets = [it for it in self._listeners if not it.closed]
             if not sockets and self.receive_mode == "manual":
                 return

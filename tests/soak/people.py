@@ -96,16 +96,13 @@ class Person:
                 await self._wait_for_answers()
 
     async def _wait_for_answers(self):
-        while self.verdict().answered < len(self.written) or not all(map(self._is_over, self.spawned)):
+        while self.verdict().answered < len(self.written) or not all(map(self._end_of, self.spawned)):
             self._news.clear()
             while self._cards:
                 await self._decide(*self._cards.pop(0))
             with suppress(TimeoutError):
                 async with asyncio.timeout(0.25):
                     await self._news.wait()
-
-    def _is_over(self, name):
-        return name not in self.written or self._end_of(name)  # Signal's handover may have lost its message.
 
     async def _decide(self, card, code, name):
         if name in self.choices:

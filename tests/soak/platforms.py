@@ -131,21 +131,6 @@ class Signal(Platform):
     async def write(self, person, text):
         await self.server.write(self.accounts[person], text, wait=False)
 
-    def at_risk(self, stored):
-        """The frames that have left Signal and are not among the ids that Sayso has `stored`."""
-        ids = ("{sourceUuid}:{timestamp}".format_map(it["envelope"]) for it in self.server.fetched)
-        self.server.fetched[:] = [
-            frame for frame, it in zip(self.server.fetched, ids, strict=True) if it not in stored
-        ]
-        return list(self.server.fetched)
-
-    def content_of(self, frame):
-        """Who wrote it, and what."""
-        envelope = frame["envelope"]
-        return self.accounts.index(self.server.accounts[envelope["sourceUuid"]]), envelope["dataMessage"][
-            "message"
-        ]
-
     def faults(self):
         return _send_faults(self.server) | {"dropped websocket": self.server.disconnect}
 

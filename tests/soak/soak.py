@@ -10,7 +10,7 @@ import resource
 import sqlite3
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
 
 import psutil
@@ -21,8 +21,6 @@ from tests.servers.ollama import Death, OllamaServer
 from tests.soak import agent
 from tests.soak.people import Person
 from tests.soak.platforms import Signal, Telegram, WhatsApp
-
-LOST = "messages lost in Signal's handover"
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,6 @@ class Size:
     """How often each fault strikes."""
     stalls_first: bool = False
     """A stalled send holds its chat for up to 20 seconds, unless a later kill ends it."""
-    kills_in_handover: bool = False
-    """A kill may also come while a frame is between Signal's service and Sayso's disk, which loses that frame."""
 
 
 @dataclass
@@ -53,8 +49,7 @@ class Soak:
         self._folder, self._size, self._program, self._patience = folder, size, program, patience
         self._chance = random.Random(seed)
         self._platforms = [kind(size.people) for kind in (*more, Telegram, WhatsApp, Signal)]
-        self._signal = self._platforms[-1]
-        self._signal.server.receive_mode = receive_mode
+        self._platforms[-1].server.receive_mode = receive_mode
         self._people = {}
         self._counts = Counter()
         self._heard_at = self._started_at = time.monotonic()
@@ -121,40 +116,14 @@ class Soak:
             self._counts[name] += name != "kills"
 
     def _messages(self):
-        return sum(len(it.written) for it in self._people.values()) + self._counts[LOST]
+        return sum(len(it.written) for it in self._people.values())
 
     async def _kill(self):
-        service = self._signal.server
-        if not self._size.kills_in_handover and service.receive_mode == "manual":
-            service.paused = True
-            await eventually(lambda: not self._at_risk(), seconds=self._patience)
         await self.sayso.kill()
         await asyncio.sleep(0.2)  # What it had sent by then still arrives.
-        await eventually(lambda: not service.is_heard)
-        if self._size.kills_in_handover:
-            self._count_losses()
-        service.paused = False
         self._counts["kills"] += 1
         self._started_at = time.monotonic()
         await self.sayso.start()
-
-    def _at_risk(self):
-        if not self._signal.server.fetched:  # An early kill may come before there is a store.
-            return []
-        with closing(sqlite3.connect(f"file:{self.sayso.data_dir}/sayso.sqlite3?mode=ro", uri=True)) as db:
-            return self._signal.at_risk({it for (it,) in db.execute("SELECT uid FROM inbox")})
-
-    def _count_losses(self):
-        """A lost message is never sent again. A lost answer to a request is, or its chat would wait for ever."""
-        for frame in reversed(self._at_risk()):
-            number, text = self._signal.content_of(frame)
-            if text.startswith("/"):
-                self._signal.server.at_signal.appendleft(frame)
-                self._counts["answers to requests lost in Signal's handover"] += 1
-            else:
-                self._people[self._signal, number].written.remove(text.split()[-1])
-                self._counts[LOST] += 1
-        self._signal.server.fetched.clear()
 
     async def _fill_disk(self):
         """For a moment, no file of Sayso's can be written. Unlike a small tmpfs, this needs no privileges."""
@@ -162,7 +131,12 @@ class Soak:
         await eventually(lambda: self._heard_at > self._started_at, seconds=self._patience)  # It has started.
         process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
         await asyncio.sleep(self._chance.uniform(0.3, 1.5))
-        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+        for it in (
+            process,
+            *process.children(recursive=True),
+        ):  # One that began meanwhile has inherited the limit.
+            with suppress(psutil.NoSuchProcess):
+                it.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
     async def _outcome(self):
         counts, violations = self._counts + Counter(messages=self._messages()), []

@@ -11,7 +11,7 @@ from tests.soak.platforms import Discord, Matrix, Slack
 from tests.soak.soak import Size, Soak
 
 SHORT = Size(people=3, messages=30, calls=2, kills=3, rounds=1, stalls_first=True)
-LONG = Size(people=14, messages=240, calls=12, kills=100, rounds=10, kills_in_handover=True)
+LONG = Size(people=14, messages=240, calls=12, kills=100, rounds=10)
 FULL = [pytest.mark.full, pytest.mark.timeout(1800)]
 
 

@@ -1,6 +1,5 @@
 """What Sayso needs of signalbot's private names. If one of these fails after an upgrade, see sayso_signal/client.py."""
 
-import asyncio
 import json
 
 import aiohttp
@@ -32,14 +31,3 @@ async def test_reading_a_frame_downloads_nothing(client, driver, server):
     content = server.content("look", attachments=[server.attachment(b"data", "text/plain")])
     message = await client.parse(json.dumps(server.frame(driver.person, dataMessage=content)))
     assert (type(message), server.downloaded) == (DataMessage, [])
-
-
-async def test_hanging_up_keeps_the_frames_that_are_on_their_way(client, server):
-    kept, frames = [], [f"frame {number}" for number in range(100)]
-    listening = asyncio.create_task(client.listen(kept.append))
-    await server.heard()
-    server.at_signal += frames
-    listening.cancel()
-    await server.fetch()
-    await asyncio.wait([listening])
-    assert (kept, server.is_heard) == (frames, False)
