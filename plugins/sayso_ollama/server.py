@@ -57,7 +57,7 @@ def client_options(settings: ModelSettings, *, timeout: float | None = None) -> 
         "timeout": timeout,
         "trust_env": not settings.is_local,
         # httpx checks every idle connection in every request, so few are kept.
-        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=4),
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=8),
         # Loading the certificates costs time and memory, and plain HTTP needs none.
         "verify": ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
     }

@@ -67,12 +67,12 @@ class Turns:
         """Take an open turn that waits for nobody one step on: a call, a model request or its end."""
         db = self.store.db
         conversation = speaker = conversations.get(db, turn.conversation)
-        if asking := helper.call_in_hand(db, turn):
+        everything = [call for call in transcript.calls_of(db, turn.id) if call.entry]
+        if asking := everything and helper.call_in_hand(db, turn):
             if not (begun := helpers.of_call(db, conversation, asking)):
                 return await self.store.write(helper.begin, conversation, asking)
             speaker = begun
-        calls = helpers.calls_in(db, turn.id, speaker.id)
-        everything = [call for call in transcript.calls_of(db, turn.id) if call.entry]
+        calls = everything and helpers.calls_in(db, turn.id, speaker.id)
         done, all_done = _done_since_steered(turn, calls), _done_since_steered(turn, everything)
         overtaken = (it for it in everything if it.state != "done" and (it.entry or 0) < turn.steered_by)
         pending = next((call for call in calls if call.state != "done"), None)
@@ -103,7 +103,7 @@ class Turns:
             await self.store.write(quiet.recall, turn.conversation, turn.id)
         else:
             with self.previews.while_writing(turn.conversation):
-                await self._consult_model(scope, turn, speaker, on_text)
+                await self._consult_model(scope, turn, conversation, speaker, everything, on_text)
         return None
 
     def listens(self, turn: Turn) -> bool:
@@ -171,10 +171,14 @@ class Turns:
                 )
 
     async def _consult_model(
-        self, scope: Scope, turn: Turn, speaker: Conversation, on_text: Callable[[str], None]
+        self,
+        scope: Scope,
+        turn: Turn,
+        conversation: Conversation,
+        speaker: Conversation,
+        done: list[Call],
+        on_text: Callable[[str], None],
     ) -> None:
-        conversation = conversations.get(self.store.db, turn.conversation)
-        done = [call for call in transcript.calls_of(self.store.db, turn.id) if call.entry]
         is_helper = speaker.id != conversation.id
         planning = conversation.mode == "plan" and not is_helper
         doubted = scope.person.role != "guest" and not conversation.read_only
@@ -256,10 +260,11 @@ class Turns:
             return
         if warning:
             text += "\n\n" + render(say(warning), conversation.language)
-        if asking := helper.call_in_hand(db, turn):
+        calls = transcript.calls_of(db, turn.id)
+        if asking := calls and helper.call_in_hand(db, turn):
             helpers.hand_back(db, speaker, asking, shorten(text, self.settings.max_output))
             return
-        denied = account.was_held_back(transcript.calls_of(db, turn.id))
+        denied = account.was_held_back(calls)
         self._conclude(db, turn, "failed" if denied else "done", Markdown(text), state=state)
         if conversation.mode == "plan":
             self.planner.propose(db, conversation, text)

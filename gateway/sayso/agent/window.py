@@ -1,6 +1,7 @@
 """The part of a conversation that its model is shown, fitted into the room that there is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from sayso.agent import abridging, compaction
 from sayso.agent.abridging import Copies, Place
@@ -34,7 +35,7 @@ class Window:
     def compaction(self, room: int) -> Marks | None:
         """Where the marks have to move for the rest to fit; None if it fits, or if moving them gains nothing."""
         room -= tokens_of(self._recap())
-        if cost_of(self._shown()) <= room:
+        if self._cost <= room:
             return None
         marks = Marks(self.conversation.first_entry, self.conversation.first_whole)
         moved = compaction.compact(self.entries, marks, room)
@@ -43,23 +44,28 @@ class Window:
     def lacks_copies(self, room: int) -> list[Call]:
         """The results that can only be shown in part, and cannot be read in any other way yet."""
         calls = [call for _, calls in self.entries for call in calls]
-        return _without_place(calls, self.copies) if cost_of(self._shown()) > room else []
+        return _without_place(calls, self.copies) if self._cost > room else []
 
     def messages(self, room: int, delegates: frozenset[str], reader: str) -> tuple[list[Message], bool]:
         """The messages, and whether something that the person wrote had to be cut.
 
         Call it once there is nothing left to compact. If they are still too long, the recap goes first.
         """
-        shown = self._shown()
+        shown = self._shown
         whole = [*self._recap(), *messages_of(shown, delegates, reader)]
         if tokens_of(whole) <= room:
             return whole, False
-        if cost_of(shown) > room:
+        if self._cost > room:
             shown = abridging.squeezed(shown, self.copies, room)
         uncut = messages_of(shown, delegates, reader)
         fitted = abridging.cut_to_fit(uncut, room)
         return fitted, any(a.role == "user" and a != b for a, b in zip(uncut, fitted, strict=True))
 
+    @cached_property
+    def _cost(self) -> int:
+        return cost_of(self._shown)
+
+    @cached_property
     def _shown(self) -> Transcript:
         first_whole = self.conversation.first_whole
         return [abridging.abridged(it, self.copies) if it[0].id < first_whole else it for it in self.entries]
