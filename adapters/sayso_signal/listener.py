@@ -85,5 +85,7 @@ def _pass_on(news: list[str] | None) -> None:
 
 if __name__ == "__main__":
     where, into = json.loads(sys.stdin.readline())
-    with suppress(OSError, WebSocketException):  # Sayso takes any end of this program for an outage.
+    try:
         asyncio.run(serve(where, Path(into)))
+    except (OSError, WebSocketException) as error:
+        sys.exit(f"Signal's service cannot be listened to: {error}")

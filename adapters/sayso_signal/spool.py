@@ -14,6 +14,7 @@ from sayso_signal import listener
 from sayso_signal.settings import say
 
 LONGEST_LINE = 64 * 1024**2
+AFTER_A_REFUSAL = 2  # seconds, since each attempt starts a program
 
 
 class Spool:
@@ -44,7 +45,7 @@ class Spool:
         """Raises `RetryLater` once the service cannot be reached. If cancelled, it first takes what is on its way."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.connected.clear()
-        # In a session of its own, it is spared a signal that is sent to all of Sayso's processes.
+        # In a session of its own, it is spared a Ctrl-C and any other signal to Sayso's process group.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", listener.__file__),
             stdin=PIPE,
@@ -62,7 +63,9 @@ class Spool:
             process.stdin.close()
             await asyncio.wait([reading], timeout=listener.PATIENCE + 1)
             reading.cancel()
-        raise RetryLater(say("no_answer", url=self._url))
+        raise RetryLater(
+            say("no_answer", url=self._url), delay=None if self.connected.is_set() else AFTER_A_REFUSAL
+        )
 
     async def _read(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdout

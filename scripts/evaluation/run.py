@@ -15,6 +15,7 @@ import typer
 
 from scripts.evaluation import accounts
 from scripts.evaluation.attempts import Outcome, attempt
+from scripts.evaluation.parts import Part, left_out
 from scripts.evaluation.tasks import KINDS, Kind, Task, TaskSet
 
 
@@ -57,6 +58,7 @@ def main(
     settings: Annotated[
         list[str] | None, typer.Option("--set", help="Another key of the model, such as guided=false.")
     ] = None,
+    without: Annotated[list[Part] | None, typer.Option(help="Switch a part of the guiding off.")] = None,
     half: Annotated[str, typer.Option(hidden=True)] = "",
     kind: Annotated[Kind | None, typer.Option(help="Only the tasks of this kind.")] = None,
     only: Annotated[str, typer.Option(help="Only the tasks whose text matches this expression.")] = "",
@@ -75,11 +77,13 @@ def main(
     tasks = [it for it in chosen.tasks if kind in (None, it.kind) and re.search(only, it.text)][::every]
     keys: dict[str, Any] = {"provider": provider, "name": model, "url": url, "think": think, "timeout": 3600}
     keys |= {key: value for key, _, value in (it.partition("=") for it in settings or ())}
+    variant = keys | {f"without {it}": True for it in without or ()}
     known, is_secret = stored(results), "held-out" in name and not reveal
     for task in tasks:
-        if (key := key_of(task, keys)) in known or time.monotonic() > deadline:
+        if (key := key_of(task, variant)) in known or time.monotonic() > deadline:
             continue
-        known[key] = outcome = asyncio.run(attempt(task, keys, workspace=chosen.workspace))
+        with left_out(without or ()):
+            known[key] = outcome = asyncio.run(attempt(task, keys, workspace=chosen.workspace))
         if results:
             with results.open("a", encoding="utf-8") as file:
                 print(json.dumps({"key": key, "text": task.text, "outcome": outcome._asdict()}), file=file)
@@ -90,7 +94,7 @@ def main(
         if outcome.failure and not is_secret:
             lines = outcome.failure, *outcome.calls, repr(outcome.said)
             print(*(f"       {line:.200}" for line in lines), sep="\n", flush=True)
-    print(report(tasks, [known.get(key_of(it, keys)) for it in tasks]))
+    print(report(tasks, [known.get(key_of(it, variant)) for it in tasks]))
 
 
 if __name__ == "__main__":

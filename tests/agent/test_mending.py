@@ -29,6 +29,7 @@ def test_an_edit_leaves_whole_lines(text, old, new, after):
         ("figs\nrye\n", "figs\nrye\ntea", "tea"),
         ("- figs\n- rye\n", "Figs\ntea", "- tea"),
         ("- [x] Sweep\n", "Sweep\nDust", "- [ ] Sweep\n- [ ] Dust"),
+        ("Mum:\ngloves\n", "Dad:\ngloves", "Dad:\ngloves"),
         ("bus,2\ntea,3\n", "tea,3\njam,4", "tea,3\njam,4"),
     ],
 )

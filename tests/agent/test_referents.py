@@ -27,7 +27,8 @@ async def gateway(start):
         ('start "big plans.md"', ["big plans.md"]),
         ("add figs to my list.txt", ["list.txt"]),
         ("rename a.txt b.txt", ["a.txt", "b.txt"]),
-        ("copy form(3).pdf.bak", [".pdf.bak"]),
+        ("a file called new paint colours.txt", ["new paint colours.txt"]),
+        ("create empty ideas.txt", ["ideas.txt"]),
     ],
 )
 def test_a_name_may_hold_spaces(words, paths):
@@ -63,6 +64,7 @@ async def test_the_right_argument_is_the_only_one(owner, gateway, message, tool,
     ("message", "path"),
     [
         ("keep this in the porto folder as tickets.pdf", "Trips/Porto/tickets.pdf"),
+        ("save this trips ticket in porto", "Trips/Porto/"),
         ("pop this in porto", "Trips/Porto/"),
     ],
 )
@@ -120,3 +122,17 @@ def test_the_file_that_is_meant_comes_first(words, best):
 def test_a_reminder_gets_the_time_that_was_meant(message, text, when, completed_when):
     progress = Progress([Message("user", f"[Monday 2030-10-07 09:00 UTC]\n{message}")])
     assert completed(call("remind", text=text, when=when), progress).arguments["when"] == completed_when
+
+
+@pytest.mark.parametrize(
+    ("message", "action"),
+    [
+        ("delete plan.md if its already in Archive", "answer"),
+        ("delete plan.md from Taxes", "delete_file"),
+        ("delete the plan file from taxes", "delete_file"),
+    ],
+)
+async def test_what_may_be_meant_is_not_ruled_out(owner, gateway, message, action):
+    fill(gateway, "Taxes/plan.md", "Taxes/taxes.txt")
+    await owner.say(message)
+    assert action in actions(gateway.model.prompts[0])

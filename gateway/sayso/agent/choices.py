@@ -20,6 +20,7 @@ LONGEST_ENTRY = 10  # words; a longer line is prose, of which only a part may ha
 ONLY_NUMBERS = {"type": "string", "pattern": "^[0-9.+*/()% -]+$"}
 
 _ELSEWHERE = re.compile(r"[/~]|\.\.")
+_A_PLACE = re.compile(r"\b(?:in|into|im|under|folder|ordner)\b|\bto \w+ (?:as|called)\b")
 _LISTS = (".txt", ".md", ".csv", ".ini", ".conf")
 _NO_WISH = Wish("", ())
 
@@ -141,7 +142,7 @@ class Choices:
             paths = [it for it in meant if it in paths] or paths
             narrowed[name] = _one_of([*paths, NONE_OF_THESE])
             new = [it for it in referents.written(wish.words) if it not in referents.files and "/" not in it]
-            is_a_copy = tool == "copy_file" and not referents.folder_in(clauses.destination(wish.words))
+            is_a_copy = tool == "copy_file" and not _A_PLACE.search(wish.words.lower())
             if (is_a_copy or (wish.kind, tool) == ("rename", "move_file")) and len(new) == 1 and meant:
                 narrowed["target"] = _one_of(str(PurePath(it).parent / new[0]) for it in paths)
         return narrowed

@@ -43,10 +43,11 @@ def _new_entries(text: str, content: str) -> str:
     lines = text.strip("\n").split("\n")
     if len(lines) > 1:
         content = content.removeprefix(text.strip("\n") + "\n") or content
-    # An entry of a list is wanted once. A line with a number, such as an expense, may well come twice.
+    # An entry of a list is wanted once. One with a number, or in another section, may well come twice.
     listed = {_BULLET.sub("", it).strip().lower() for it in lines if not re.search(r"\d|\[[xX]\]|^\W*$", it)}
     fresh = "\n".join(it for it in content.split("\n") if _BULLET.sub("", it).strip().lower() not in listed)
-    content = fresh if fresh.strip() else content
+    has_sections = re.search(r"(?m):\s*$|\n#|\n\n.", f"{text.strip()}\n{content}")
+    content = fresh if fresh.strip() and not has_sections else content
     if not (bullet := _BULLET.match(lines[-1])):
         return content
     opening = re.sub(r"\[[xX]\]", "[ ]", bullet[0])

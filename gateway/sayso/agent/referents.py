@@ -121,7 +121,10 @@ class Referents:
         if any("/" in it for it in self.written(words)) or len(names) > 1 or _A_NEW_FOLDER.search(words):
             return []
         has_a_bare_name = not names and re.search(r"(?i)\b(?:as|called|named?|call it|als|nenn\w*)\b", words)
-        folder = self.folder_in(words.replace(names[0], "") if names else words)
+        place = "".join(
+            re.split(r"(?i)\b(?:in|into|to|under|with|w|im|unter|bei|zu)\b", words, maxsplit=1)[1:]
+        )
+        folder = self.folder_in(place.replace(names[0], "") if names else place)
         return [f"{folder}/{names[0] if names else ''}"] if folder and not has_a_bare_name else []
 
     def _placed(self, name: str, wish: Wish) -> str:

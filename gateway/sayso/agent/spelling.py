@@ -8,6 +8,7 @@ from sayso.agent.language import SHORT_WORDS
 _PATH = re.compile(r"[\w~*./-]*(?:[/*]|\.[^\W\d])[\w*./-]*")
 _LEADING = """to into in as called named it file note new create make
     nach als namens zu datei neue erstelle erstell"""
+_NO_PART_OF_A_NAME = {*SHORT_WORDS, *_LEADING.split(), "empty", "blank", "quick", "short", "text", "leere"}
 _NAMING = re.compile(r'(?i)called|named|namens|["„“]')
 _BEFORE_A_NAME = re.compile(
     rf"""(?ix) (?: \b(?:{"|".join(_LEADING.split())})\ | ["„“] ) (?= ((?:[\w/()-]+\ ){{1,3}}) $)"""
@@ -19,7 +20,7 @@ def paths_in(words: str, known: Collection[str] = ()) -> list[str]:
 
     A name may hold spaces if it is that of a `known` file, or if it follows a word such as "called".
     """
-    spans = [*_known_in(words, known)]
+    spans = [_with_longer_name(words, *it) for it in _known_in(words, known)]
     for it in _PATH.finditer(words):
         if it[0].strip("./") and not any(start < it.end() and it.start() < end for start, end in spans):
             spans.append((_start_of_name(words, it), it.end()))
@@ -36,10 +37,16 @@ def _known_in(words: str, known: Collection[str]) -> Iterator[tuple[int, int]]:
         yield from (it.span() for it in re.finditer(rf"(?i)(?<![\w~*./-])(?:{ways})(?![\w/*]|\.\w)", words))
 
 
+def _with_longer_name(words: str, start: int, end: int) -> tuple[int, int]:
+    """A file that is to be called "meeting notes.txt" is not the `notes.txt` that exists."""
+    naming = (it for it in _BEFORE_A_NAME.finditer(words, 0, start) if _NAMING.match(it[0]))
+    return next((it.start(1) for it in naming), start), end
+
+
 def _start_of_name(words: str, last: re.Match[str]) -> int:
     """`last` is a word that looks like a path. If it is a bare name, it may be the end of a longer one."""
     if re.fullmatch(r"[\w-]+\.\w+\.?", last[0]):
         for it in _BEFORE_A_NAME.finditer(words, 0, last.start()):
-            if _NAMING.match(it[0]) or not {*it[1].lower().split()} & {*SHORT_WORDS, *_LEADING.split()}:
+            if _NAMING.match(it[0]) or not {*it[1].lower().split()} & _NO_PART_OF_A_NAME:
                 return it.start(1)
     return last.start()

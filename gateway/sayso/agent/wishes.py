@@ -41,11 +41,10 @@ class Wish:
 
     def repeats(self, other: "Wish") -> bool:
         """As the second clause of "work it out, what is the total" does."""
-        is_once_enough = self.tools[0] in ("calculate", "remember") or (
-            self.lines and self.lines == other.lines
-        )
-        is_once_enough = is_once_enough or (
-            self.kind == "send" and re.search(rule("pronoun"), self.words.lower())
+        is_once_enough = (
+            self.tools[0] in ("calculate", "remember")
+            or (self.lines and self.lines == other.lines)
+            or (self.kind == "send" and re.search(rule("pronoun"), self.words.lower()))
         )
         return self.tools == other.tools and bool(is_once_enough)
 
@@ -193,7 +192,9 @@ class Wording:
             return
         details = {key: entry[key] for key in ("kind", "first", "alone", "tip") if key in entry}
         wish = Wish(words, entry["tools"], **details)
-        if wish.kind == "delete" and matching.named(clauses.source(words), self.progress.files):
+        source = clauses.source(words)
+        is_a_file = re.search(r"(?i)\w\.[a-z]|\b(?:files?|datei\w*)\b", words.removesuffix(source))
+        if wish.kind == "delete" and not is_a_file and matching.named(source, self.progress.files):
             wish = replace(wish, tools=["edit_file"], kind="strike")
         if wish.kind in ("strike", "tick", "delete") and (lines := self._lines_meant(row, wish.kind)):
             yield from (replace(wish, lines=it) for it in lines)
@@ -213,8 +214,9 @@ class Wording:
             return entry.get("kind", "sum") in ("sum", "write") or not entry["tools"]
         is_of_a_table = has_a_table and not progress.has_attachment and re.search(cues["of_a_table"], words)
         known = "\n".join([progress.request, *progress.memories]).lower()
-        is_of_a_table = is_of_a_table or (re.search(cues["rate"], known) and self.has(cues["at_a_rate"]))
-        return entry.get("kind") == "sum" if entry else bool(is_of_a_table or re.search(cues["words"], words))
+        is_at_a_rate = re.search(cues["rate"], known) and self.has(cues["at_a_rate"])
+        is_implied = is_of_a_table or is_at_a_rate or re.search(cues["words"], words)
+        return entry.get("kind") == "sum" if entry else bool(is_implied)
 
     def _lines_meant(self, row: Sequence[Clause], kind: str) -> list[list[str]]:
         """For each entry of a list that is to go, the lines that may be it. "It" may have been named before."""

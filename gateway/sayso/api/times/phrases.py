@@ -46,8 +46,8 @@ class _Parts:
 
 def understand(written: str, now: float, zone: ZoneInfo, like: datetime | None = None) -> Schedule:
     """Raises `ToolError` with a correction for the model."""
-    text = " ".join(reworded(" ".join(written.lower().split()), words.HURRIED).split())
     try:
+        text = _spelled_out(" ".join(written.lower().split()))
         schedule = _schedule(words.CRON_NAMES.get(text, text), now, zone, like)
         datetime.fromtimestamp(schedule.start, zone)
     except (ValueError, OverflowError, OSError, CronSimError) as error:
@@ -56,6 +56,12 @@ def understand(written: str, now: float, zone: ZoneInfo, like: datetime | None =
         clock = datetime.fromtimestamp(now, zone)
         raise ToolError(f"Nothing was scheduled: that time has passed. It is now {clock:%A %Y-%m-%d %H:%M}.")
     return schedule
+
+
+def _spelled_out(text: str) -> str:
+    if re.search(words.SMALL_HOUR_IN_WORDS, text) and not re.search(words.PART_OF_THE_DAY, text):
+        raise ValueError("that can be in the night or in the afternoon")
+    return " ".join(reworded(text, words.HURRIED).split())
 
 
 def _schedule(text: str, now: float, zone: ZoneInfo, like: datetime | None) -> Schedule:

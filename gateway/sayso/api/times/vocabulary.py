@@ -87,6 +87,12 @@ _PARTS_OF_AN_HOUR = {
     "(?:a )?quarter to|viertel vor|dreiviertel": -15,
 }
 """In minutes from the hour that follows. "Half 7" is 7:30, but "halb 7" is 6:30."""
+_SMALL_HOUR = "|".join(_HOURS[it] for it in range(1, 7))
+SMALL_HOUR_IN_WORDS = (
+    rf"\b(?:(?:{'|'.join(_PARTS_OF_AN_HOUR)}) |(?:at|um) (?!\d))(?:{_SMALL_HOUR})\b(?![:.]\d| {UNIT}\b)"
+)
+"""Whoever says "half 3" seldom means the night, unless they add a `PART_OF_THE_DAY`."""
+PART_OF_THE_DAY = rf"[ap]\.?m\b|{EARLY}|{MIDDAY}|{LATE}|{NIGHT}|nite"
 
 HURRIED = {
     "tmrw?|tmw|2moro|2morrow|tomoz|tomm?orr?ow": "tomorrow",
@@ -97,7 +103,7 @@ HURRIED = {
     "first thing": "morning",
     "(?:around|about|roughly|approx|gegen|etwa|ungefähr|circa)(?= )": "",
     r"(\d|[ap]m)[ -]?ish": r"\1",
-    r"(\d\d?)([0-5]\d) ?([ap]m)": r"\1:\2\3",
+    r"(1[0-2]|0?[1-9])([0-5]\d) ?([ap]m)": r"\1:\2\3",
     "(?:a )?couple(?: of)?": "2",
     "(?:an|one) hour and a half|(?:anderthalb|eineinhalb) stunden": "90 minutes",
     "(?:the|am) (day|week|tag)(?= before| vor)": r"1 \1",
