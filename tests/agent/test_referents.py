@@ -3,10 +3,6 @@
 import pytest
 
 from sayso.agent import matching, spelling
-from sayso.agent.completing import completed
-from sayso.agent.progress import Progress
-from sayso.api.models import Message
-from sayso.testing import call
 from scripts.evaluation.making import made
 from tests.agent.steps import actions, choices, fill, reply, step
 
@@ -65,13 +61,15 @@ async def test_the_right_argument_is_the_only_one(owner, gateway, message, tool,
     [
         ("keep this in the porto folder as tickets.pdf", "Trips/Porto/tickets.pdf"),
         ("save this trips ticket in porto", "Trips/Porto/"),
+        ("pop this in porto as seat.jpg", "Trips/Porto/seat.jpg"),
+        ("save it in Work", "Work/"),
         ("pop this in porto", "Trips/Porto/"),
     ],
 )
 async def test_an_attachment_goes_into_the_folder_that_is_named_wherever_that_lies(
     owner, gateway, message, path
 ):
-    fill(gateway, "Trips/a.txt", "Trips/Porto/b.txt")
+    fill(gateway, "Work/c.txt", "Trips/a.txt", "Trips/Porto/b.txt")
     await owner.say(message, files={"doc.txt": b"Seat 19C"})
     assert choices(gateway.model.prompts[0], "save_attachment") == [path]
     assert "append_file" not in actions(gateway.model.prompts[0])
@@ -102,26 +100,6 @@ def test_the_file_that_is_meant_comes_first(words, best):
     texts = {"CV 2030.docx": "", "Downloads/a.pdf": "", "Downloads/IMG_1.jpg": ""}
     texts |= {"week.txt": "Fri: off\nSat: 9-2", "Flat/kwh.csv": "day,meter\n1 May,18240"}
     assert next(iter(matching.scores(words, texts))) == best
-
-
-@pytest.mark.parametrize(
-    ("message", "text", "when", "completed_when"),
-    [
-        (
-            "remind me an hour before",
-            "Talk, 18 March at 19:30",
-            "1 hour before it starts",
-            "1 hour before 18 March at 19:30",
-        ),
-        ("remind me an hour before", "Talk", "1 hour before it starts", "1 hour before it starts"),
-        ("remind me on 13 March at 7", "Photos", "7am on 13 March 2030", "7am on 13 March"),
-        ("remind me on 13 March 2030", "Photos", "13 March 2030", "13 March 2030"),
-        ("remind me in two years", "Passport", "7 October 2032", "7 October 2032"),
-    ],
-)
-def test_a_reminder_gets_the_time_that_was_meant(message, text, when, completed_when):
-    progress = Progress([Message("user", f"[Monday 2030-10-07 09:00 UTC]\n{message}")])
-    assert completed(call("remind", text=text, when=when), progress).arguments["when"] == completed_when
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from sayso.agent import agenda, clauses, matching, spelling
+from sayso.agent import agenda, clauses, matching, moments, spelling
 from sayso.agent.guidebook import guidebook, rule
 from sayso.agent.referents import Referents
 from sayso.agent.second_thoughts import NONE_OF_THESE
@@ -100,6 +100,8 @@ class Choices:
             narrowed["path"] = _one_of(self._edited)
         if tool in ("calendar_events", "calendar_free") and (days := self._days):
             narrowed["days"] = _one_of(days)
+        if tool == "remind" and self.wish.kind == "remind":
+            narrowed["when"] = _one_of(moments.offered(self.wording.progress, self.wish.words))
         if tool == "remember" and self.wish.kind == "fact" and (fact := self._fact):
             narrowed["text"] = _one_of([fact])
         return narrowed
@@ -124,14 +126,15 @@ class Choices:
             named = matching.named(progress.request, progress.files)
             return {"path": _one_of([*named, *referents.written(progress.words)])} if named else {}
         families = referents.families(progress.words)
+        points_to_one = matching.named(progress.request, progress.unread) or self.wording.has(
+            rule("a_document")
+        )
         kinds = {
             "files": referents.files,
             "folders": referents.folders,
             "patterns": referents.patterns,
             "here": ["."],
-            "readable": progress.unread
-            if matching.named(progress.request, progress.unread)
-            else referents.files,
+            "readable": (points_to_one and progress.unread) or referents.files,
             # Asked to delete the logs, the model would delete one and take that for the end.
             "loners": [it for it in referents.files if not any(fnmatchcase(it, its) for its in families)],
         }

@@ -9,16 +9,10 @@ from sayso.agent import matching
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
 from sayso.api.models import ToolCall
-from sayso.api.times.vocabulary import MONTH
 
 _A_FOLDER = re.compile(
     r"(?i)\b(?!(?:the|my|an?|new|that|den|einen|neuen|im|in)\b)(\w+)(?: folder|[ -]ordner|/)"
     r"|(?:folder called|ordner|under|unter) (?!the\b|dem\b)(\w+)\b(?![.]\w)"
-)
-_AHEAD_OF_NOTHING = re.compile(r"(?i)(.*\w) (?:before|earlier|vorher|davor)\D*")
-_A_DATE_AND_TIME = re.compile(
-    rf"(?i)\b(?:\d\d?(?:st|nd|rd|th|\.)? {MONTH}|{MONTH} \d\d?|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.)(?:,? ?\d{{4}})?"
-    r",? (?:at |um )?\d\d?(?::\d\d(?: ?[ap]m)?| ?[ap]m| uhr)"
 )
 
 
@@ -32,7 +26,7 @@ def _missing(call: ToolCall, progress: Progress) -> Mapping[str, object]:
             wants_a_detail = re.search(rule("with_a_detail"), progress.request)
             return {
                 "text": _with_detail(text, progress) if wants_a_detail else text,
-                "when": _without_own_year(_with_event(when, text), progress),
+                "when": _without_own_year(when, progress),
             }
         case "move_file" | "copy_file", {"source": str(source), "target": str(target)}:
             # Without the slash, a file that is to go into a new folder would get that folder's name.
@@ -62,12 +56,6 @@ def _with_detail(text: str, progress: Progress) -> str:
         return text
     details = re.findall(r"\d+", lines[0]) or re.findall(r"(?<= )[A-ZÄÖÜ]\w+", lines[0])
     return text if all(it in text for it in details) else f"{text} ({lines[0].strip('-*• ')})"
-
-
-def _with_event(when: str, text: str) -> str:
-    """The model writes "an hour before it starts", and has put the event's date into the reminder's text."""
-    lead, event = _AHEAD_OF_NOTHING.fullmatch(when), _A_DATE_AND_TIME.search(text)
-    return f"{lead[1]} before {event[0]}" if lead and event else when
 
 
 def _without_own_year(when: str, progress: Progress) -> str:

@@ -135,7 +135,9 @@ class Referents:
 
     def folder_in(self, words: str) -> str:
         """The one that is named. Of a folder and one within it, that is the latter."""
-        said = [it for it in self.folders if matching.share_a_word(words, PurePath(it).name)]
+        written = re.findall(r"\w+", words.lower())
+        names = {it: PurePath(it).name.lower() for it in self.folders}
+        said = [it for it, name in names.items() if name in written or matching.share_a_word(words, name)]
         inner = [it for it in said if not any(other.startswith(f"{it}/") for other in said)]
         return inner[0] if len(inner) == 1 else ""
 
