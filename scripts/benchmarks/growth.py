@@ -78,18 +78,14 @@ async def chats() -> dict[str, float]:
 
 
 async def memory() -> dict[str, float]:
-    """A request holds its chat's context, so memory can be flat only once that is full. A small one is full early."""
-    return await _memory(context=4096) | await _memory(context=16384)
-
-
-async def _memory(context: int) -> dict[str, float]:
+    """A request holds its chat's context, so memory can be flat only once that is full, after about 18,000 messages."""
     async with staged(sayso) as stage:
-        stage.model.context, sizes = context, {}
         await stage.start()
-        for count in range(CHATS, 20_001, CHATS):
+        sizes = {}
+        for count in range(CHATS, 100_001, CHATS):
             await stage.seconds_for(USERS[:CHATS])
-            if count in (1000, 5000, 10_000, 15_000, 20_000):
-                sizes[f"Memory with a context of {context:,}, after {count:,} messages, MiB"] = stage.memory()
+            if count == 1000 or not count % 20_000:
+                sizes[f"Memory after {count:,} messages, MiB"] = stage.memory()
     return sizes
 
 
