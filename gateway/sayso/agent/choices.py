@@ -15,7 +15,7 @@ from sayso.agent.second_thoughts import NONE_OF_THESE
 from sayso.agent.wishes import Wish, Wording
 from sayso.api.models import Message, ToolSchema
 
-MOST_LINES = 60  # of the files that came along; beyond it, the passage to edit is free
+MOST_LINES = 60  # offered as the passage to edit; with more, the model writes that passage itself
 LONGEST_ENTRY = 10  # words; a longer line is prose, of which only a part may have to go
 ONLY_NUMBERS = {"type": "string", "pattern": "^[0-9.+*/()% -]+$"}
 
@@ -31,11 +31,11 @@ class Choices:
 
     wording: Wording
     referents: Referents | None
-    """Without them, paths are free."""
+    """None if the model may write any path."""
 
     @classmethod
     def among(cls, names: Sequence[str] | None, messages: Sequence[Message], wording: Wording) -> "Choices":
-        """Paths are free once the work has led out of the working folder."""
+        """Limit paths to `names`, unless the request or a recent call has a path outside the working folder."""
         written = spelling.paths_in(wording.progress.words)
         used = [
             str(it) for message in messages[-6:] for call in message.calls for it in call.arguments.values()
@@ -66,7 +66,7 @@ class Choices:
 
     @property
     def fitting_tools(self) -> set[str]:
-        """Those of the due wish, less the ones that do not fit the file that it is about."""
+        """The tools of the due wish, without those that do not fit the file that it is about."""
         tools, referents = set(self.wish.tools), self.referents
         if referents and self.wish.kind == "write" and referents.is_for_a_folder(self.wish):
             return {
@@ -113,7 +113,7 @@ class Choices:
         return unwanted | set(rule("of_a_new_job") if is_about_reminders else ())
 
     def _paths(self, tool: str, referents: Referents) -> dict[str, Any]:
-        """A path that the person wrote is always among them.
+        """The choices for a tool's path arguments. They include a path that the person wrote, even if it is missing.
 
         Otherwise the grammar would turn a file that is missing into the nearest one that exists.
         """
@@ -173,7 +173,7 @@ class Choices:
 
     @property
     def _lines(self) -> list[str]:
-        """An edit of a list takes one of its lines. Left free, the model copies the whole file, and slips."""
+        """The lines of a list that an edit may replace. Otherwise the model copies the whole file, with mistakes."""
         progress, files = self.wording.progress, self._edited
         if progress.has_met_trouble or progress.is_follow_up or not all(it.endswith(_LISTS) for it in files):
             return []
@@ -194,14 +194,14 @@ class Choices:
 
     @property
     def _days(self) -> list[str]:
-        """Only for the first look, and only where the request names no other day."""
+        """The days that a calendar query may cover. Only a turn's first call is limited, if no other day is named."""
         if self.wording.progress.results or self.wording.has(rule("another_day")):
             return []
         return [day for day, words in rule("days").items() if self.wording.has(words)]
 
     @property
     def _fact(self) -> str:
-        """The person's own words, where they say all. The model would put some line of a file in their place."""
+        """The text to remember, if the person's words state it in full. The model might store a file's line instead."""
         progress = self.wording.progress
         if (
             len(self.wording.wishes) > 1
@@ -214,13 +214,13 @@ class Choices:
         return fact if len(fact.split()) > 2 and fact.isprintable() else ""
 
     def _is_an_entry(self, line: str) -> bool:
-        """Such a line goes as a whole, unlike one that lists several things."""
+        """Whether a line is a single entry, which is removed as a whole, unlike a line that lists several things."""
         is_a_row = any(line in text for name, text in self.wording.progress.files.items() if ".csv" in name)
         is_single = len(line.split()) <= LONGEST_ENTRY and not re.search(r"[,;&]|\b(?:and|und)\b", line)
         return (is_a_row or is_single) and not self.wording.has(rule("part_of_a_line"))
 
 
 def _one_of(texts: Iterable[str]) -> dict[str, Any]:
-    """A grammar cannot spell every text, and one without any choice would be refused."""
+    """A schema for one of these texts. A server's grammar cannot take unprintable ones, nor an empty `enum`."""
     choices = [*dict.fromkeys(it for it in texts if it.isprintable())]
     return {"type": "string", "enum": choices} if choices else {"type": "string"}

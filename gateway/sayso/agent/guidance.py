@@ -1,4 +1,4 @@
-"""How a small model is led: plain tools, examples, a schema for each step and a hint after each message. Pure."""
+"""Guides a small model with short tool descriptions, examples, a schema for each step and hints. Pure."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from sayso.api.tools import Scope
 from sayso.models import Answer
 from sayso.screening import enclose
 
-MOST_CHOICES = 120  # files and folders; in a larger workspace, a path is free
+MOST_CHOICES = 120  # files and folders; in a larger workspace, the model may write any path
 PER_MESSAGE = 14  # tokens that the JSON around an answer, or the hint after a message, may add
 LEAST_CONTEXT = 4096  # tokens; below it, the examples would crowd out the chat
 
@@ -59,7 +59,8 @@ def step(
 ) -> Prompt:
     """The request for one step. `names` is all that the working folder holds, or None to leave paths free.
 
-    The step cannot take an action that is `barred`, nor, unless that forces a call, one that does not fit the request.
+    The schema leaves out the `barred` actions. It also leaves out those that do not fit the person's request, unless
+    `barred` already forces a call by ruling out a reply.
     A `futile` tool would refuse to run here, so it is never demanded.
     """
     usable = {it.name for it in prompt.tools + prompt.indexed} - set(futile)
@@ -74,7 +75,7 @@ def step(
 
 
 def read(answer: Answer) -> Answer:
-    """What a step stands for. A server may ignore the schema, so native calls and plain text count too."""
+    """Turn a step's JSON into a call or a reply. A server may ignore the schema, so native calls and text count too."""
     said = Step(answer.text)
     if call := said.call:
         return replace(answer, text="", calls=(call, *answer.calls))
@@ -88,6 +89,6 @@ def preview(raw: str) -> str:
 
 
 def futile_in(scope: Scope) -> set[str]:
-    """Memory is private, and a job cannot make jobs."""
+    """The tools that would refuse to run here: memory is not used in a group, and a job cannot make jobs."""
     in_a_group = {"remember", "recall"} if scope.address.chat.is_group else set()
     return in_a_group | ({"remind"} if scope.background else set())

@@ -18,7 +18,7 @@ MOST_LINES = 10
 
 
 def added_to(messages: Sequence[Message], offered: Collection[str]) -> Iterator[Message]:
-    """The examples get none."""
+    """The messages with their hints appended. The examples at the start of the prompt get none."""
     turn: tuple[Message, ...] = ()
     for message, wanted in language.asked_for(messages):
         turn = (message,) if opens_a_turn(message) else turn and (*turn, message)
@@ -73,7 +73,7 @@ def _pointers(progress: Progress, wish: Wish | None = None) -> Iterator[str]:
 
 
 def _memories_meant(progress: Progress, wish: Wish | None) -> list[str]:
-    """A wish that spells out what it wants needs none, and the model would write one down all the same."""
+    """The memories that a wish refers to. One that spells everything out gets none, since the model would copy them."""
     refers = re.search(rule("referring"), progress.request)
     if not wish or not (refers or re.search(rule("definite"), wish.words.lower())):
         return []

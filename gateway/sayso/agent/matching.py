@@ -13,13 +13,13 @@ from sayso.agent.language import SHORT_WORDS
 LOOKED_AT = 1000  # characters of a message
 NAMED, IN_NAME, OF_THE_KIND, OF_THE_TYPE, IN_FOLDER = 100.0, 3.0, 1.5, 0.6, 0.4
 ENOUGH, ONE_WORD = 0.5, 1.0
-"""A word of the content counts one, shared among the files that have it."""
+"""Thresholds for a file's score. A word in its content scores 1, divided among the files that have that word."""
 OF_THE_BEST = 0.3
-ONE_THING = 4  # telling words
+ONE_THING = 4  # A message with at most this many significant words is taken to be about one thing.
 MOST_LINES = 3
 
 AN_ATTACHMENT = re.compile(r"(?m)^\[[^\]\n]*(?:: .*|\])$")
-"""The line that describes one."""
+"""Matches the line that describes an attachment in a user message."""
 
 _WORD = re.compile(r"[^\W\d_]{3,}|\d{3,}")
 _A_YEAR = re.compile(r"(?:19|20)\d\d")
@@ -89,7 +89,7 @@ def entries(text: str) -> list[str]:
 
 
 def cover(lines: Collection[str], words: str) -> bool:
-    """Whether one of the lines has at least half of a message's telling words."""
+    """Whether one of the lines has at least half of a message's significant words."""
     wanted = _telling(words)
     return any(2 * len(_shared(wanted, _telling(it))) >= len(wanted) > 0 for it in lines)
 
@@ -99,13 +99,13 @@ def share_a_word(one: str, other: str) -> bool:
 
 
 def shares_more_than_a_name(words: str, path: str, text: str) -> bool:
-    """What a reader says about any file, such as its type, does not count either."""
+    """Whether a file's text shares a word with the message, apart from its path and generic words such as "page"."""
     wanted = _telling(words) - {"pdf", "image", "page", "document", "text"}
     return bool(_shared(wanted - _shared(wanted, _telling(path)), _telling(text)))
 
 
 def _is_a_title(line: str, following: str) -> bool:
-    """A heading is one, and so are the names of a table's columns."""
+    """Whether a line is a heading, or the names of a table's columns."""
     has_columns = any(0 < line.count(it) <= following.count(it) and f"{it} " not in line for it in ",;")
     return line.startswith("#") or (has_columns and not re.search(r"\d", line))
 

@@ -1,4 +1,4 @@
-"""The times that a reminder can have if its wish takes the day from elsewhere. Pure.
+"""The times to offer for a reminder whose day has to come from an attachment, a file or a memory. Pure.
 
 Asked for "9am on the day this is due", a small model passes on those very words, or makes a date up.
 """
@@ -27,7 +27,10 @@ _LEAD = re.compile(
 
 
 def offered(progress: Progress, words: str) -> list[str]:
-    """One for each date that is in sight. There are none if the wish's `words` say all, or too little."""
+    """A time for each date in the message, its files and its memories.
+
+    There are none if the wish's `words` name a day themselves, or do not refer to one.
+    """
     words = words.lower()
     lead, clock = _LEAD.search(words), _OWN_CLOCK.search(words)
     if _OWN_DAY.search(words) or not (lead or re.search(rule("another_time"), words)):
@@ -38,7 +41,7 @@ def offered(progress: Progress, words: str) -> list[str]:
 
 
 def _sources(progress: Progress) -> str:
-    """Of a file, the lines that the request is about are enough, if there are any."""
+    """The text to search for dates. Of a file, only the lines that the request is about count, if there are any."""
     lines = ("\n".join(matching.best_lines(progress.request, it)) or it for it in progress.texts.values())
     message = progress.opening.partition("\n")[2]
     return message if progress.has_attachment else "\n".join([message, *progress.memories, *lines])

@@ -1,7 +1,7 @@
 """Which actions a guided model's next step may take. Pure.
 
 A small model follows a schema far better than an instruction. A request that is not understood rules little out,
-and the model may always answer once a call has not worked or a step has gone back.
+and the model may always answer once a call has not worked or Sayso has corrected one of its steps.
 """
 
 import re
@@ -21,7 +21,10 @@ _TAKING_A_FILE = ("send", "move", "rename", "delete")
 
 
 def barred(choices: Choices) -> set[str]:
-    """`REPLY` is among them while a call is clearly missing. A tool that the person or a result names is not."""
+    """The actions that the next step may not take. `REPLY` is among them while a call is clearly missing.
+
+    A tool that the person or a result names stays available, unless `only_choice` demands another.
+    """
     wording, wish = choices.wording, choices.wish
     progress, offered = wording.progress, set(wording.offered)
     if not (progress.messages and wording.is_legible):
@@ -63,7 +66,7 @@ def _first_look(wording: Wording) -> set[str]:
 
 
 def _look_up(wording: Wording) -> set[str]:
-    """The model would make up what an unread file or an earlier chat says."""
+    """The tools of which one must fetch facts first, or the model would make up what a file or earlier chat says."""
     progress, wish = wording.progress, agenda.due(wording)
     needs_facts = wish.kind in _TAKING_A_TEXT if wish else bool(wording.questions)
     has_looked = any(it.name in rule("looking") for it in progress.made)
@@ -110,7 +113,7 @@ def _look_up(wording: Wording) -> set[str]:
 
 
 def _is_one_of(nameless: Sequence[str], wording: Wording) -> bool:
-    """It speaks of one scan by what that says, and only reading can tell which it is."""
+    """Whether the request picks out a file such as `scan0042.pdf` by its content, so that only reading can find it."""
     progress = wording.progress
     is_named = any(PurePath(it).stem.lower() in progress.request for it in nameless)
     is_in_doubt = len(nameless) > 1 or (nameless and progress.files != progress.texts)
@@ -118,7 +121,7 @@ def _is_one_of(nameless: Sequence[str], wording: Wording) -> bool:
 
 
 def _lacks_a_source(wording: Wording, wish: Wish) -> bool:
-    """It speaks of "the booking code", and nothing in sight can say what that is."""
+    """Whether the wish refers to something such as "the booking code" that nothing in the prompt supplies."""
     progress = wording.progress
     targets = matching.named(clauses.destination(wish.words), progress.files)
     has_a_source = progress.memories or progress.made or set(progress.files) - set(targets)
@@ -127,7 +130,7 @@ def _lacks_a_source(wording: Wording, wish: Wish) -> bool:
 
 
 def _rivals(wording: Wording, wish: Wish) -> set[str]:
-    """The tools that must wait while a wish is due. One with a rhythm may be meant as a job."""
+    """The tools that must wait while a wish is due. `cron` need not if the request says "daily", "later" or such."""
     if wish.kind == "account":
         return set(wording.offered) - set(rule("looking"))
     may_be_a_job = wish.kind != "remind" and wording.has(rule("rhythm"))
@@ -174,7 +177,7 @@ def _tempting(wording: Wording) -> set[str]:
 
 
 def _aimless(wording: Wording) -> set[str]:
-    """With something to go by, the model would still open one file after another, and go by the last."""
+    """The tools for browsing to bar once the model has its facts. It would open more files, and go by the last."""
     progress = wording.progress
     if not (progress.texts or (progress.memories and wording.has(rule("looking_back")))):
         return set()

@@ -50,7 +50,7 @@ class _Request:
     names: Sequence[str] | None = None
     """What the working folder holds, if a guided model is to choose its paths among that."""
     barred: Collection[str] = ()
-    """The actions that a guided model cannot take, because its step went back for one of them."""
+    """The actions that a guided model may not take when it tries again after a correction."""
     futile: Collection[str] = ()
 
     @property
@@ -99,9 +99,10 @@ class Prompter:
         objections: Sequence[Objection],
         on_text: Callable[[str], None],
     ) -> Answer:
-        """A faulty answer goes back once, and is not kept. Tokens are estimated where the server does not count.
+        """Get the model's next answer. After a faulty one, which is not stored, it is corrected and asked once more.
 
-        `speaker` is the conversation whose entries are shown: that of `scope`, or a helper's.
+        `speaker` is the conversation whose entries are shown: that of `scope`, or a helper's. Tokens are estimated
+        where the server does not count them.
         """
         request = await self._request(model, scope, speaker)
         prompt, answer = request.prompt, await self._answer(model, request, scope, on_text)
@@ -140,7 +141,10 @@ class Prompter:
     async def _answer(
         self, model: ModelClient, request: _Request, scope: Scope, on_text: Callable[[str], None]
     ) -> Answer:
-        """A guided model's call goes back once if it looks like a slip, and its paths are then free."""
+        """Ask the model, and repair its calls.
+
+        If a guided model's call looks like a mistake, the model is asked once more, and may then write any path.
+        """
         prompt, answer = request.prompt, await self._ask(model, request, scope, on_text)
         if answer.calls and (why := request.objection_to(answer.calls[0])):
             answer = await self._ask(
@@ -154,7 +158,7 @@ class Prompter:
         return replace(answer, calls=tuple(calls))
 
     def _mended(self, call: ToolCall, scope: Scope) -> ToolCall:
-        """Only by a file that could come along, since the model will see the mended call."""
+        """Fit an edit to its file's lines. The model will see the new call, so only a file that it may see is used."""
         path = call.arguments.get("path")
         if call.name not in mending.TOOLS or not isinstance(path, str):
             return call
@@ -178,7 +182,7 @@ class Prompter:
         return offered and (*offered, *(tool.schema for tool in self.toolbox if tool.name not in names))
 
     async def _grounded(self, call: ToolCall, prompt: Prompt, scope: Scope) -> ToolCall:
-        """No code of a tool runs for someone who was not offered it."""
+        """Replace made-up paths with real ones. This runs the tool's `effects`, so the tool has to be on offer."""
 
         def effects(tried: ToolCall) -> Effects:
             tool, arguments = self.toolbox.check(tried.name, tried.arguments, by_person=False)
@@ -232,7 +236,7 @@ class Prompter:
         )
 
     async def _choices(self, scope: Scope) -> list[str] | None:
-        """They are looked up for each step, since the one before may have made a file."""
+        """The paths to choose from, or None if there are too many. Any step may add one, so they are not cached."""
         names = await asyncio.to_thread(self.surroundings.names, scope, guidance.MOST_CHOICES + 1)
         return names if len(names) <= guidance.MOST_CHOICES else None
 
@@ -286,7 +290,7 @@ def _cost_of_tools(offer: Offer, *, guided: bool) -> int:
 
 
 def _for_the_chat(text: str, tools: Sequence[ToolSchema], scope: Scope) -> str:
-    """A call in the chat looks as if it had run."""
+    """Replace each call that is written out in an answer with a note, since it would look as if it had run."""
     language = scope.person.language
     return recovery.without_calls(text, tools, lambda name: render(say("call_not_run", tool=name), language))
 

@@ -29,10 +29,10 @@ def is_text(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Referents:
-    """The paths of the working folder, as a request can speak of them."""
+    """Resolves words such as "it", "the invoices" or "my notes" to paths in the working folder."""
 
     names: Sequence[str]
-    """A folder's ends with a slash."""
+    """The paths in the working folder. That of a folder ends with a slash."""
     progress: Progress
 
     @cached_property
@@ -45,7 +45,7 @@ class Referents:
 
     @cached_property
     def patterns(self) -> list[str]:
-        """Each ending in each folder, and the beginnings that several files share."""
+        """Glob patterns for each extension in each folder, and for the prefixes that several files share."""
         paths = list(map(PurePath, self.files))
         starts = Counter(str(it.with_name(f"{re.split(r'[^A-Za-z]', it.name)[0]}*")) for it in paths)
         endings = [str(it.with_name(f"*{it.suffix}")) for it in paths if it.suffix]
@@ -53,7 +53,7 @@ class Referents:
         return list(dict.fromkeys([*endings, *deep, *(it for it, count in starts.items() if count > 1)]))
 
     def written(self, words: str) -> list[str]:
-        """A bare name stands for the files that have it, in whichever folder. A path that is missing stays as it is."""
+        """The paths written in `words`. A bare name stands for every file of that name; a missing path is kept."""
         paths = [it for it in spelling.paths_in(words, self.files) if not self._is_an_ending(it)]
         alike = ([it for it in self.files if f"/{it}".lower().endswith(f"/{path}".lower())] for path in paths)
         return [
@@ -103,7 +103,7 @@ class Referents:
         return matching.named(place, texts) or tables or earlier or recalled
 
     def is_for_a_folder(self, wish: Wish) -> bool:
-        """As "pop this in receipts" is, where no text file has such a name."""
+        """Whether the wish puts a file into a folder, as "pop this in receipts" does if no text file has that name."""
         place = clauses.destination(wish.words)
         is_in_a_name = any(
             matching.share_a_word(place, PurePath(it).stem) for it in self.files if is_text(it)
@@ -115,7 +115,7 @@ class Referents:
         return bool(is_a_file and self.folder_in(place) and not (is_in_a_name or is_a_list))
 
     def place_for_attachment(self) -> list[str]:
-        """Only where one folder that exists is named. Without a new name, the attachment keeps its own."""
+        """Where to save the attachment, if one existing folder is named. Without a new name, it keeps its own."""
         words = self.progress.words
         names = [it for it in self.written(words) if PurePath(it).suffix and it not in self.files]
         if any("/" in it for it in self.written(words)) or len(names) > 1 or _A_NEW_FOLDER.search(words):
@@ -134,7 +134,7 @@ class Referents:
         return f"{folders[0]}/{name}" if len(folders) == 1 and "/" not in name else name
 
     def folder_in(self, words: str) -> str:
-        """The one that is named. Of a folder and one within it, that is the latter."""
+        """The one folder that the words name, or "". If they name a folder and its subfolder, the subfolder wins."""
         written = re.findall(r"\w+", words.lower())
         names = {it: PurePath(it).name.lower() for it in self.folders}
         said = [it for it, name in names.items() if name in written or matching.share_a_word(words, name)]
@@ -170,7 +170,7 @@ class Referents:
         return []
 
     def _resembling(self, words: str) -> list[str]:
-        """Those whose name, ending or folder is among the words. Then those that came along count too."""
+        """The paths whose name, extension or folder is in the words. A loose match adds the files that came along."""
         folders, said = matching.named(words, self.folders), re.findall(r"\w+", words.lower())
         names = dict.fromkeys(self.files, "")
         others = [

@@ -29,7 +29,7 @@ def paths_in(words: str, known: Collection[str] = ()) -> list[str]:
 
 
 def _known_in(words: str, known: Collection[str]) -> Iterator[tuple[int, int]]:
-    """Each with as many of its folders as were written."""
+    """The spans of `words` that name a known file, each with as many of its folders as were written."""
     lowered = words.lower()
     for path in (it for it in known if "." in it and it.rpartition("/")[2].lower() in lowered):
         parts = path.split("/")

@@ -42,7 +42,7 @@ ENDED_BY: dict[Outcome | None, str] = {"expired": "turn_expired", "interrupted":
 
 
 class Planner(Protocol):
-    """Takes the answers that are given in planning mode."""
+    """Checks the model's answers in planning mode, and offers to run the plan in one."""
 
     def objection(self, answer: str) -> str | None: ...
 
@@ -64,7 +64,7 @@ class Turns:
     async def step(
         self, scope: Scope, turn: Turn, on_text: Callable[[str], None], is_overtaken: Callable[[], bool]
     ) -> None:
-        """Take an open turn that waits for nobody one step on: a call, a model request or its end."""
+        """Advance an open turn that is not waiting for its person: make a call, consult the model or end the turn."""
         db = self.store.db
         conversation = speaker = conversations.get(db, turn.conversation)
         everything = [call for call in transcript.calls_of(db, turn.id) if call.entry]
@@ -119,7 +119,11 @@ class Turns:
         return all(call.state in ("new", "done") or self._is_approved(call) for call in calls)
 
     def _limit_before(self, call: Call, done: list[Call], own: list[Call]) -> Words | None:
-        """A background command has two calls. The first has no real result, and the second is no repetition."""
+        """The limit that this call would exceed, if any.
+
+        A background command is stored as two calls: one starts it, and its heir brings in the result. So the
+        first one's result is ignored, and the heir does not count as a repetition.
+        """
         commands = processes.in_turn(self.store.db, call.turn)
         starts, heirs = {it.call for it in commands}, {it.heir for it in commands}
         done = [it.model_copy(update={"result": ""}) if it.id in starts else it for it in done]

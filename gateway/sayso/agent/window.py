@@ -21,7 +21,10 @@ DROPPED_CALLS = "You have already made these calls for the next message. Do not 
 
 @dataclass(frozen=True)
 class Window:
-    """A conversation's context as it is stored."""
+    """A conversation's stored context, from which the messages for its model are made.
+
+    `room` is always in tokens. The marks (`compaction.Marks`) say which entries are dropped and which abridged.
+    """
 
     conversation: Conversation
     entries: Transcript
@@ -42,7 +45,7 @@ class Window:
         return moved if moved != marks else None
 
     def lacks_copies(self, room: int) -> list[Call]:
-        """The results that can only be shown in part, and cannot be read in any other way yet."""
+        """If the context does not fit, the calls whose results must be copied so that `read_more` can find them."""
         calls = [call for _, calls in self.entries for call in calls]
         return _without_place(calls, self.copies) if self._cost > room else []
 
@@ -71,7 +74,7 @@ class Window:
         return [abridging.abridged(it, self.copies) if it[0].id < first_whole else it for it in self.entries]
 
     def _recap(self) -> list[Message]:
-        """What stands for dropped entries may repeat outside text, so it has no place in the system prompt."""
+        """The message that replaces dropped entries. It may repeat outside text, so it is not a system message."""
         summary, dropped = self.conversation.summary, self.conversation.dropped_calls
         parts = [
             summary and f"[Sayso] {SUMMARY}\n{enclose('model_response', summary)}",

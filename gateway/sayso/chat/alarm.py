@@ -30,7 +30,7 @@ class _Writer(NamedTuple):
 
 @dataclass
 class Alarm:
-    """The owners are told once, and so is whoever has just written or writes afterwards."""
+    """Reports a damaged store to the owners once, and to whoever has just written or writes afterwards."""
 
     store: Store
     people: People
@@ -52,7 +52,7 @@ class Alarm:
             del self._writers[next(iter(self._writers))]
 
     async def sound(self) -> None:
-        """Does nothing while the store is whole."""
+        """Send the reports that are due, if the store is damaged."""
         if not (damage := self.store.damage):
             return
         writers, self._writers = self._writers.values(), {}

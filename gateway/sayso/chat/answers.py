@@ -75,7 +75,7 @@ class Answering:
         db, message, chat = self.db, self.message, self.conversation.chat
         target = message.reaction.target if message.reaction else message.quote and message.quote.id
         said_in = chat
-        if target == message.chat.thread:  # What a thread hangs from is in the chat around it.
+        if target == message.chat.thread:  # The message that started a thread is in the parent chat.
             said_in = conversations.find_chat(db, self.conversation.platform, Chat(message.chat.id)) or chat
         quoted = outbox.by_sent_id(db, self.conversation.platform, target, said_in) if target else None
         if quoted and quoted.kind == "request" and quoted.subject:

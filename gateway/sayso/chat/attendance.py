@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def call_the_roll(db: Db, people: People, platforms: Collection[str]) -> None:
-    """The owners hear once of each person who is newly away."""
+    """Mark each person as here or away, and tell the owners once of each who is newly away."""
     known = set(presence.away(db))
     for theirs in presence.roll(db):
         if theirs.platform in platforms and people.at(db, theirs.address):

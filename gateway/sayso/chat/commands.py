@@ -15,7 +15,7 @@ from sayso.store import Db, conversations
 from sayso.store.conversations import Conversation
 from sayso.wording import say
 
-LONGEST_COMMAND = 600  # seconds for one of a plugin's, since later messages wait behind it
+LONGEST_COMMAND = 600  # seconds that a plugin's command may take, since later messages wait behind it
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Slash:
 
 
 class Commands:
+    """Looks up slash commands by name, and keeps guests to those that they may use."""
+
     def __init__(self) -> None:
         self._table: dict[str, Slash] = {}
 
@@ -115,7 +117,7 @@ def as_lines(scope: Scope, *lines: Words) -> str:
 
 
 def within_sight(db: Db, scope: Scope) -> list[Conversation]:
-    """The person's conversations whose things may be shown here: in a group only its own, otherwise all."""
+    """The person's conversations that a command may report on: all in a private chat, in a group only that group's."""
     theirs, here = conversations.of_person(db, scope.person.id), scope.address
     return [it for it in theirs if is_here(it, scope)] if here.chat.is_group else theirs
 

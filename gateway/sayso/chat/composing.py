@@ -54,7 +54,10 @@ def links_in(text: str) -> list[str]:
 
 @dataclass
 class Composer:
-    """Runs in the transaction that begins the turn, and collects the taint of all that it passes on."""
+    """Builds the text of a user message, and collects the taint of all that goes into it.
+
+    It runs in the transaction that begins the turn.
+    """
 
     db: Db
     records: Records
@@ -116,14 +119,17 @@ class Composer:
         self.taint = max(self.taint, taint.beside(self.taint))
 
     def _ours(self, quote: Quote) -> StoredPart | None:
-        """Sayso's record of the quoted message. What a thread hangs from was said in the chat around it."""
+        """The quoted message, if Sayso sent it. The message that started a thread is in the parent chat."""
         here = self.records.conversation
         around = conversations.find_chat(self.db, here.platform, replace(here.place, thread=""))
         chat = around if quote.id == here.thread else here.chat
         return outbox.by_sent_id(self.db, here.platform, quote.id, chat) if quote.id and chat else None
 
     def _taint_of(self, ours: StoredPart) -> Taint:
-        """What quoting it adds. An answer may repeat outside text that has since left the context, as after /new."""
+        """The taint that quoting one of Sayso's messages adds.
+
+        That message may repeat outside text which has since left the context, as it does after /new.
+        """
         own, inherited = Taint(ours.taint), Taint(ours.inherited)
         present = transcript.taint_of_context(self.db, self.records.conversation)
         return own if inherited.beside(present) <= present else max(own, inherited.beside(own))

@@ -1,7 +1,8 @@
 """Finds the message that crashes Sayso, so that it cannot do so for ever, and spares those that were only nearby.
 
-All that were in hand at a crash share the blame for it. Those that were in hand at two are suspects, and begin one
-at a time after the restart. The one whose turn it is then bears a crash in full.
+All messages and turns that were being worked on ("in hand") at a crash share the blame for it. Those that were in
+hand at two crashes are suspects, and are started one at a time after the restart. If Sayso crashes again, the
+suspect that was started last gets the full blame.
 """
 
 import asyncio
@@ -39,7 +40,7 @@ class Suspects:
 
     @asynccontextmanager
     async def one_at_a_time(self, conversation: int, lane: Lane) -> AsyncIterator[None]:
-        """For the work on the head of a lane. Only a suspect has to wait."""
+        """Wrap the work on a lane's next message or turn. If that is a suspect, wait for the suspect before it."""
         if (name := _name(conversation, lane)) not in self._waiting:
             yield
             return

@@ -14,10 +14,10 @@ WAIT_FOR_REST = 1.5  # seconds
 
 
 async def gather(store: Store, conversation: int, head: Waiting, wait_for_files: float) -> list[Waiting]:
-    """The head of a queue and what belongs to it. Only an attachment or a cut text waits for more."""
+    """The first waiting message and those that belong with it. Only an attachment or a cut text waits for more."""
     group, complete = _leading_group([head])
     while not complete:
-        # A message that steers a turn passes the commands that wait ahead of it.
+        # `head` need not be first in the queue: a message that joins a running turn passes waiting commands.
         queue = [it for it in inbox.waiting(store.db, conversation) if it.id >= head.id][:MOST_GATHERED]
         group, complete = _leading_group(queue or [head])
         last = group[-1]

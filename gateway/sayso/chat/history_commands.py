@@ -39,11 +39,13 @@ THE_LATEST = {
     "letzte",
     "bitte",
 }
-"""Words that may follow /undo. Any other may be a question, or a wish that undoing everything would not meet."""
+"""Words after /undo or /redo that still mean the latest change. Others may be a question, or mean only part of it."""
 
 
 @dataclass(frozen=True)
 class HistoryCommands:
+    """The commands that list, undo and redo the agent's changes."""
+
     territory: Territory
 
     def all(self) -> list[Slash]:

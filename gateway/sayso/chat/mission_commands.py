@@ -123,7 +123,10 @@ class MissionCommands:
 
 
 def _numbered(db: Db, scope: Scope, number: str) -> list[Mission]:
-    """That mission, if it may be steered from here. In a private chat, that is any of one's own; for an owner, any."""
+    """The mission with this number, if the person may control it from here.
+
+    They may where they started it. In a private chat they may control all their own, and an owner anyone's.
+    """
     if not (mission := missions.get(db, int(number)) if number.isdecimal() and len(number) < 10 else None):
         return []
     home, person = conversations.get(db, mission.conversation), scope.person

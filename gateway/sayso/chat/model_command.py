@@ -16,7 +16,7 @@ def model_command(models: Models) -> Slash:
     def run(db: Db, scope: Scope, rest: str) -> Reply:
         wanted = rest.strip().lower()
         if chosen := _find(models, wanted):
-            # A typed command waits for the turn's end. A button does not, and would send the turn elsewhere.
+            # A typed command waits for the turn's end. A button does not, and would switch models in mid-turn.
             if transcript.open_turn(db, scope.conversation):
                 return say("model_not_now")
             conversations.use_model(
@@ -49,7 +49,7 @@ def model_command(models: Models) -> Slash:
 
 
 def _find(models: Models, wanted: str) -> ModelClient | None:
-    """By its name or number, or else by its server's name for it, if only one model has that."""
+    """Find a model by its name or number, or else by its server's name for it, if only one model has that."""
     named = [it for number, it in enumerate(models, 1) if wanted in (it.name, str(number))]
     found = named or [it for it in models if wanted == it.settings.name.lower()]
     return found[0] if len(found) == 1 else None

@@ -1,4 +1,4 @@
-"""The button of an item, as a call of its own, so that it passes the gate and is audited like any other."""
+"""Runs the command behind a button in the web page's lists as a tool call, so that it is gated and audited."""
 
 from collections.abc import Callable
 
@@ -39,7 +39,7 @@ def order_tool(store: Store, people: People, commands: Callable[[], Commands]) -
                 raise ToolError(say("order_unknown", command=command[:40]))
             if (
                 reply
-            ):  # As the call's result it would reach the model, and with it a memory that was just forgotten.
+            ):  # It may quote a memory that was just forgotten, so it must not reach the model as a result.
                 outbox.tell(db, foreground, reply)
 
         try:

@@ -18,6 +18,8 @@ from sayso.wording import say
 
 @dataclass(frozen=True)
 class OwnCommands:
+    """The core's own slash commands, as opposed to those of plugins."""
+
     config: Config
     commands: Commands
     status: Slash

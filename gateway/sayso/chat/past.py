@@ -20,7 +20,7 @@ _ATTACHMENT = re.compile(r'^\[[A-Z][^\]\n]*\](?= \w+: "| \[| Caption: |$).*?(?: 
 
 @dataclass(frozen=True)
 class StoredPast:
-    """The `Past` of a store."""
+    """Gives plugins read access to what was said in earlier chats."""
 
     _config: Config
     _store: Store
@@ -47,7 +47,7 @@ def _view(row: past.PastChatRow) -> PastChat:
 
 
 def _said_in(text: past.Text) -> Iterator[Said]:
-    """At least one, if only an empty one, so that a reader always gets on."""
+    """Split a stored text by who said it. It yields at least one item, even if empty, so that paging advances."""
     whole = Said(text.id, text.chat, "sayso", text.content, _sent_at(text), text.taint, text.name, text.tools)
     if not text.role:  # The only attachment without taint is a person's own voice note.
         yield replace(whole, by="outside" if text.taint else "person")

@@ -68,11 +68,11 @@ class People:
         return self._names.get(account, account)
 
     def scope_at(self, db: Db, address: Address) -> Scope | None:
-        """Of the foreground conversation at an address. Where nobody has written yet, its number is 0."""
+        """The scope of the foreground conversation at an address. If there is none yet, its `conversation` is 0."""
         if not (person := self.at(db, address)):
             return None
         if (found := conversations.find(db, address, person.id)) and (scope := self.scope(db, found)):
-            return replace(scope, address=address, person=person)  # Their language may be another by now.
+            return replace(scope, address=address, person=person)  # Their language may have changed.
         return Scope(address, person, 0, self._config.workspace, self._files)
 
     def scope(self, db: Db, conversation: Conversation) -> Scope | None:

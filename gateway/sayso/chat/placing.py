@@ -16,7 +16,10 @@ def in_its_thread(db: Db, platform: str, message: Incoming) -> Incoming:
 
 
 def enter(db: Db, address: Address, person: Person, message: Incoming) -> tuple[Conversation, Incoming]:
-    """Someone's first message in a thread starts a conversation, and quotes what the thread hangs from."""
+    """Find or create the message's conversation.
+
+    A person's first message in a thread is returned with the message that started the thread as its quote.
+    """
     starts_thread = address.chat.thread and not conversations.find(db, address, person.id)
     conversations.note_kind(db, address.platform, address.chat)
     conversation = conversations.ensure(db, address, person)

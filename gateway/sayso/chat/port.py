@@ -71,7 +71,10 @@ class Port:
         return inbox.unerased(db, conversations.find_chat(db, self._platform, chat))
 
     def horizon(self, sender: Sender | None = None) -> float:
-        """A restored store does not know what was answered after its backup, and old ids are swept away."""
+        """The latest of three times: the store's last restore, the expiry of old message ids, and the pairing.
+
+        A restore counts because the restored store does not know what was answered after its backup.
+        """
         db, swept = self._store.db, self._store.days_ago(self._remembered_days)
         paired = members.paired_at(db, f"{self._platform}:{sender.id}") if sender else 0
         # A time that is still to come was read from a wrong clock, and would bar catching up until then.

@@ -22,7 +22,7 @@ def process_command(background: Background, redactor: Redactor) -> Slash:
                 output = process_tools.latest_output(background, theirs[number], scope.person.language)
                 return code_block(redactor.own(output))
             case ["stop" | "stopp", number] if process := theirs.get(number):
-                waking.stop(db, process)  # That tells its own chat.
+                waking.stop(db, process)  # This reports the stop in the chat that started the command.
                 return "" if process in live else say("process_stopped", id=process.id, call=process.label)
             case ["stop" | "stopp", "all" | "alle"] if live:
                 for each in live:
@@ -51,6 +51,6 @@ def process_command(background: Background, redactor: Redactor) -> Slash:
 
 
 def _theirs(db: Db, scope: Scope) -> dict[str, Process]:
-    """By number. In a private chat, also those that the person started in another."""
+    """The person's background commands, by number. A private chat also shows those started in other chats."""
     own = {it.id for it in within_sight(db, scope)}
     return {str(it.id): it for it in processes.live(db) if it.conversation in own}

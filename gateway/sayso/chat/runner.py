@@ -92,7 +92,7 @@ class Runner:
     def begin_early(self, db: Db, key: int) -> None:
         """Begin the turn for a short text inside the transaction that stores it, which saves a flush to disk.
 
-        It does nothing unless the conversation is idle. The ordered lane then takes the message up as usual.
+        If the conversation is busy, this does nothing, and the ordered lane takes the message up as usual.
         """
         if transcript.open_turn(db, key):
             return

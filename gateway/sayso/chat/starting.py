@@ -27,7 +27,7 @@ from sayso.store.inbox import Errand, Waiting
 SHORT_TEXT = 1500  # Screening anything longer would hold up its acknowledgement.
 
 Diversion = Callable[[Scope, Description, str], Awaitable[Effect | None]]
-"""Is offered a lone attachment and its caption. If it returns an effect, that runs instead of a turn."""
+"""A hook that is given a lone attachment, such as a plan, and its caption. An effect from it replaces the turn."""
 
 
 class TurnInTheWay(Exception):

@@ -1,4 +1,4 @@
-"""Which waiting message speaks into a conversation's running turn, instead of getting a turn of its own."""
+"""Picks the waiting message that steers a running turn: it joins that turn, instead of getting one of its own."""
 
 from sayso.api.messages import Incoming
 from sayso.chat.answers import command_in

@@ -18,7 +18,7 @@ from sayso.wording import say
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 45  # seconds of silence after which a platform without typing gets a word
+PATIENCE = 45  # seconds after which a platform with no typing indicator is sent "still working"
 TIMEOUT = 5
 
 

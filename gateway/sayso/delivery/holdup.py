@@ -46,7 +46,10 @@ class Holdup:
             self._failure, self._failures = error, self._failures + 1
 
     async def gives_way(self, *, others_wait: bool) -> bool:
-        """Called every second or so. A slow upload that nothing waits behind is left in peace."""
+        """Whether later parts may now pass this one. It is called every second or so, and sends the notice when due.
+
+        A slow upload that has not failed and holds nothing up causes no notice.
+        """
         overdue = self._waiting_since and time.monotonic() - self._waiting_since >= self._patience
         if self._failures_at_notice is None and overdue and (self._failure or others_wait):
             self._waiting_since = time.monotonic()

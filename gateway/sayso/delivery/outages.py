@@ -18,7 +18,7 @@ class Outage(NamedTuple):
 
 
 class Outages(dict[str, Outage]):
-    """By platform. Only a send that succeeds ends one, whatever the platform still receives."""
+    """The current outage of each platform. Only a successful send ends one, even if messages still come in."""
 
     def note(self, platform: str, error: Exception) -> None:
         known, problem = self.get(platform), describe(error)

@@ -22,7 +22,7 @@ FEW_CALLS = 3  # With fewer, and none running, the turn is about to answer, and 
 
 @dataclass(frozen=True)
 class ProgressLine:
-    """Of one turn. It names only calls that the gate has cleared."""
+    """The chat message that says what one turn is doing. It names only calls that the gate has cleared."""
 
     store: Store
     redactor: Redactor
@@ -60,7 +60,7 @@ class ProgressLine:
         return f"turn:{self.turn}"
 
     def _line(self, calls: Sequence[Call], seconds: float) -> str:
-        """Of a call within a call, as another program makes them, the inner one says more."""
+        """The line's text. Of nested calls, such as Claude Code makes, it names the inner one, which says more."""
         running = [it for it in calls if it.state == "started"]
         if running:
             call = summary(running[-1].tool, running[-1].arguments)

@@ -86,7 +86,7 @@ class Delivery:
                     pass
 
     async def say_directly(self, platform: str, place: Chat, text: str) -> bool:
-        """Make one attempt, past the queue and the store. Returns whether the text arrived."""
+        """Make one attempt to send, bypassing the outbox and the store. Returns whether the text arrived."""
         try:
             async with asyncio.timeout(SEND_TIMEOUT):
                 await self._adapters[platform].send(place, Part(text, id=secrets.token_hex(8)))
@@ -105,7 +105,7 @@ class Delivery:
     def lay_out_early(self, db: Db, chat: int) -> None:
         """Cut a short text into parts inside the transaction that queued it, which saves a flush to disk.
 
-        It does nothing if anything is ahead of the text. The chat's lane then lays it out as usual.
+        If anything is ahead of the text, this does nothing, and the chat's lane lays it out as usual.
         """
         message = outbox.next_message(db, chat)
         if not message or message.kind != "text" or not _is_short(message) or outbox.next_part(db, chat):

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Speaking:
-    """The recordings that are being made. A restart drops them, since their text has been delivered."""
+    """Records answers as voice notes. A restart drops unfinished recordings, since their text has been delivered."""
 
     def __init__(self, store: Store, speakers: Sequence[Speaker]) -> None:
         self._store = store

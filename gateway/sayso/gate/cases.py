@@ -52,7 +52,7 @@ class Case:
 
     @property
     def beyond_undo(self) -> list[str]:
-        """The paths outside the workspace that it changes, and its deeds that are not in files, such as a push."""
+        """What /undo cannot take back: changed paths outside the workspace, and actions such as a push."""
         outside = (str(path) for path in self.risk.touched.changed if not self.territory.root_of(path))
         return [*outside, *self.risk.irreversible]
 
@@ -196,7 +196,7 @@ class Cases:
         # Whoever copies or moves something into /tmp means the real one.
         if outside and (risk.least is Level.L2 or not all(map(is_temporary, outside))):
             return False
-        # On a layer, a move is a copy. Such a command asks either way, so a large one need not be tried.
+        # In a trial's overlay, a move copies the data. Such a command asks either way, so a large one is not tried.
         large = (
             old.is_dir() or (old.is_file() and old.stat().st_size > LARGE_MOVE) for old, _ in touched.moves
         )
@@ -207,7 +207,8 @@ class Cases:
     def _territories(self, scope: Scope, call: Call) -> tuple[Territory, Territory]:
         """The folders that count as the workspace, and those in which changes are kept for /undo.
 
-        Outside text suspends a lent folder, like any grant. What is approved there can still be undone.
+        A folder that the person lent with "Work in this folder" is in both. Outside text suspends that loan, like
+        any grant, but what is approved there can still be undone.
         """
         db, usual = self.store.db, self.classifier.territory
         lent = usual.with_folders(transcript.get_turn(db, call.turn).folders)

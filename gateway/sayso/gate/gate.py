@@ -94,7 +94,7 @@ class Gate:
         if scope.person.role == "guest":  # Before any tool code runs: an error would tell them something.
             decision = Decision(Level.L3, render(say("why_guest"), scope.person.language), "rule", "refused")
             return await self._store.write(records.refuse, call, decision)
-        # A folder is lent first, so that this call can be undone there too.
+        # "Work in this folder" takes effect before the case is built, so that this call can be undone too.
         if call.decision and call.decision.offer == "folder":
             await self._store.write(records.accept_offer, call, call.decision)
         try:

@@ -36,13 +36,13 @@ class Situation:
     plants_or_sends: bool = False
     """The call stores something lasting, or fetches an address that neither the person nor a search gave."""
     vouched_for: bool = False
-    """What it stores are the person's own words, or what it fetches is one of a few links on a page that they gave."""
+    """The call stores the person's own words, or is one of a turn's first few to follow a link on a page they gave."""
     discloses: bool = False
     """The call searches the web, or fetches an address that the person did not write themselves."""
     on_a_server: bool = False
     """The call changes the person's data on a server, which no allowance for a task or a job covers."""
     unwritten: tuple[str, ...] = ()
-    """Recipients whom the person never named, where outside text may have."""
+    """Recipients whom the person has not named, and who may therefore come from outside text."""
     must_ask: Words = ""
     """Why the call has to ask whatever is granted, if it has to."""
     reloader: str = ""

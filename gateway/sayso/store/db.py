@@ -24,7 +24,7 @@ class Row(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-RESTORED_AT = "restored at"  # the name of a fact
+RESTORED_AT = "restored at"  # a key in the table `facts`
 LARGEST_IDLE_JOURNAL = 64 * 1024**2
 STEPS_BETWEEN_LOOKS = 10_000  # of SQLite's virtual machine, which takes well under a millisecond for them
 
@@ -186,4 +186,4 @@ def _storable(value: object) -> object:
     if value is None or isinstance(value, int | float | bytes):
         return value
     text = str(value) if isinstance(value, str | Path) else as_json(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()  # It may hold half a character.
+    return text if text.isascii() else text.encode(errors="replace").decode()  # It may hold a lone surrogate.

@@ -12,7 +12,7 @@ PAUSE_AFTER_BUG = 5
 
 
 class Lanes:
-    """Calls `step(key)` until it returns False. Keys run side by side, and each in order."""
+    """Runs a task for each woken key, such as a chat's id, which calls `step(key)` until that returns False."""
 
     def __init__(self, step: Callable[[int], Awaitable[bool]]) -> None:
         self._step = step
@@ -27,7 +27,7 @@ class Lanes:
             self._tasks[key].add_done_callback(lambda _: self._ended(key))
 
     def interrupt(self, key: int) -> None:
-        """Cancel the present step, and look again."""
+        """Cancel the key's running step, and start its lane again."""
         if (task := self._tasks.get(key)) and not task.cancelling():
             task.cancel()
         self.wake(key)

@@ -50,7 +50,7 @@ class Store:
         self.folder = folder
         self.file = folder / FILE_NAME
         self.damage: StoreDamaged | None = None
-        """Set for good by the first read or write that meets any."""
+        """Set by the first read or write that finds the file damaged, and never cleared."""
         self._disk_trouble: CannotStore | None = None
         self._clock_reading = 0.0
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
@@ -272,7 +272,7 @@ class Store:
 
 
 def _attempt(db: Db, change: Callable[..., T], *arguments: object) -> tuple[T | None, Exception | None]:
-    """Its result or its failure, unless that has ended the whole transaction."""
+    """Run `change` in a savepoint, and return its result or its error. An error that ends the transaction is raised."""
     try:
         with savepoint(db):
             return change(db, *arguments), None
