@@ -74,10 +74,13 @@ class Graph:
             return f"Step {step.id} has had all of its {step.attempts} attempts."
         return None
 
+    def reviewed(self) -> list[Step]:
+        return [replace(step, unreviewed=False) if step.unreviewed else step for step in self.steps]
+
     def after(self, action: Action) -> list[Step]:
         """The steps once a legal decision is applied. Starting a step is left to the caller."""
         taint = max((step.taint for step in self.steps), default=0)  # The model has seen every result.
-        steps = [replace(step, unreviewed=False) if step.unreviewed else step for step in self.steps]
+        steps = self.reviewed()
         match action:
             case Complete():
                 return [_given_up(step) if step.state == "pending" else step for step in steps]

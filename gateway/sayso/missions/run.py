@@ -220,7 +220,7 @@ class Run:
     def _carry_out(self, choice: str, asked: Question) -> None:
         common = {"reasoning": "the user's choice", "confidence": 1, "agent_id": asked.step}
         if choice == "continue":
-            self.steps = [replace(step, unreviewed=False) if step.unreviewed else step for step in self.steps]
+            self.steps = self.graph.reviewed()
             self._start_ready()
         elif choice in ("retry", "skip"):
             kind, name = (Retry, "retry") if choice == "retry" else (Skip, "skip_agent")

@@ -23,6 +23,10 @@ class Version:
     kept: str = field(default="", compare=False)
     """Where a file's content lies, below the history's folder, while it is not at its path."""
 
+    def is_lost(self, history: Path) -> bool:
+        """Whether it cannot be put back from the history in this folder."""
+        return self.kind == "special" or (self.kind == "file" and not (history / self.kept).is_file())
+
 
 @dataclass(frozen=True)
 class Change:

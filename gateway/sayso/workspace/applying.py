@@ -15,7 +15,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from sayso.store.changes import Change, Version
-from sayso.workspace.files import inside
+from sayso.workspace.files import inside, move_between
 from sayso.workspace.paths import real_parent
 from sayso.workspace.versions import is_being_written, matches, version_at
 
@@ -152,9 +152,7 @@ def _make(change: Change, history: Path) -> None:
 
 def _put(name: str, found: Version | None, wanted: Version | None, folder: int, history: Path) -> None:
     """Replace what was found. A file or a link takes the place of another in one step."""
-    if wanted and (
-        wanted.kind == "special" or (wanted.kind == "file" and not (history / wanted.kept).is_file())
-    ):
+    if wanted and wanted.is_lost(history):
         raise FileNotFoundError(errno.ENOENT, "Its content was not kept", name)
     if found and found.kind == "folder":
         os.rmdir(name, dir_fd=folder)
@@ -197,12 +195,7 @@ def _move(source: Path, target: Path, version: Version | None) -> None:
     with _writable(source.parent) as here, _writable(target.parent) as there:
         if os.path.lexists(target) or not matches(version, version_at(source), source):
             raise FileExistsError(errno.EEXIST, "It has changed", str(target))
-        try:
-            os.rename(source.name, target.name, src_dir_fd=here, dst_dir_fd=there)
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-            shutil.move(source, target)
+        move_between(here, there, source, target)
 
 
 def _set_attributes(name: str, version: Version, folder: int | None) -> None:

@@ -57,12 +57,7 @@ class GuardedFiles:
         old = self._check(real_parent(source), self._cleared.deletes, changing=True)
         new = self._check(real(target), self._cleared.writes, changing=True)
         with inside(old.parent) as here, inside(new.parent, create=True) as there:
-            try:
-                os.rename(old.name, new.name, src_dir_fd=here, dst_dir_fd=there)
-            except OSError as error:
-                if error.errno != errno.EXDEV:
-                    raise
-                shutil.move(old, new)
+            move_between(here, there, old, new)
 
     def delete(self, path: Path) -> None:
         target = self._check(real_parent(path), self._cleared.deletes, changing=True)
@@ -130,6 +125,16 @@ class GuardedFiles:
     def _check_running(self) -> None:
         if self._over:
             raise Denied(say("call_over"))
+
+
+def move_between(here: int, there: int, source: Path, target: Path) -> None:
+    """`here` and `there` are the open folders of the two paths. Across file systems, the content is copied."""
+    try:
+        os.rename(source.name, target.name, src_dir_fd=here, dst_dir_fd=there)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.move(source, target)
 
 
 def write_atomically(target: Path, data: bytes | BinaryIO, mode: int | None = None) -> None:

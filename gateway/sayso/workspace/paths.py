@@ -17,6 +17,7 @@ from sayso.config import Config, Sources
 
 NAMES: dict[str, list[str]] = tomllib.loads((files("sayso.workspace") / "paths.toml").read_text("utf-8"))
 DEPENDENCIES = frozenset(NAMES["dependencies"])
+FILLED_BY_TOOLS = DEPENDENCIES | {".git", *NAMES["caches"]}
 MOST_NAMED = 15
 SKILLS, SKILL_MANIFEST = "skills", "SKILL.md"
 SENSITIVE = NAMES["sensitive"] + [

@@ -71,7 +71,7 @@ def _is_lost(change: Change, history: Path) -> bool:
     wanted = change.after
     if not wanted or change.source or change.in_place:
         return False
-    return wanted.kind == "special" or (wanted.kind == "file" and not (history / wanted.kept).is_file())
+    return wanted.is_lost(history)
 
 
 def _missing_parents(change: Change, preview: Preview, territory: Territory) -> list[Path]:

@@ -4,9 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sayso.workspace.paths import DEPENDENCIES, NAMES
-
-_NOISE = DEPENDENCIES | {".git", *NAMES["caches"]}
+from sayso.workspace.paths import FILLED_BY_TOOLS
 
 _Rule = Callable[[str], bool | None]
 
@@ -31,7 +29,7 @@ def walk(
             continue
         is_folder = entry.is_dir(follow_symlinks=False)
         if not ignored and (
-            entry.name in _NOISE or (rules and _is_ignored(entry.path + "/" * is_folder, rules))
+            entry.name in FILLED_BY_TOOLS or (rules and _is_ignored(entry.path + "/" * is_folder, rules))
         ):
             continue
         if doubtful(entry) and skip(Path(entry.path)):

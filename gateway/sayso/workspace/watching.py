@@ -19,7 +19,7 @@ from typing import Self
 from sayso.store.changes import Change, Version
 from sayso.workspace.applying import set_aside
 from sayso.workspace.kinds import is_build_name, is_build_output, is_cache, only_affects_caches
-from sayso.workspace.paths import DEPENDENCIES, NAMES, Territory, Touched
+from sayso.workspace.paths import FILLED_BY_TOOLS, Territory, Touched
 from sayso.workspace.shelf import Shelf, remove_folder
 from sayso.workspace.versions import compare, tree, version_at
 
@@ -27,8 +27,6 @@ MOST_COPIED = 5000  # files, on the mere chance that a command changes them
 LARGEST_COPY = 64 * 1024**2  # bytes of those together
 SMALL = 4 * 1024**2
 MANIFEST = "manifest.json"
-
-_UNWATCHED = DEPENDENCIES | {".git", *NAMES["caches"]}
 
 
 @dataclass
@@ -173,7 +171,7 @@ class Watch:
         def skip(entry: os.DirEntry[str]) -> bool:
             name = entry.name
             is_built = entry.is_dir(follow_symlinks=False) and is_build_name(name)
-            return name in _UNWATCHED or is_built or entry.path in whole or self._is_left_out(entry)
+            return name in FILLED_BY_TOOLS or is_built or entry.path in whole or self._is_left_out(entry)
 
         return (found for root in self.roots for found in tree(root, skip))
 
