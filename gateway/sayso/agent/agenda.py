@@ -5,7 +5,8 @@ A small model does one thing well, and forgets the second. So Sayso keeps the li
 
 from sayso.agent import matching
 from sayso.agent.guidebook import rule
-from sayso.agent.wishes import Wish, Wording
+from sayso.agent.unfolding import Wish
+from sayso.agent.wishes import Wording
 
 MOST_FORCED = 7  # calls, after which the model may always answer
 

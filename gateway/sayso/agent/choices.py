@@ -12,7 +12,8 @@ from sayso.agent import agenda, clauses, matching, moments, spelling
 from sayso.agent.guidebook import guidebook, rule
 from sayso.agent.referents import Referents
 from sayso.agent.second_thoughts import NONE_OF_THESE
-from sayso.agent.wishes import Wish, Wording
+from sayso.agent.unfolding import Wish
+from sayso.agent.wishes import Wording
 from sayso.api.models import Message, ToolSchema
 
 MOST_LINES = 60  # offered as the passage to edit; with more, the model writes that passage itself

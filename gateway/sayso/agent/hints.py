@@ -10,7 +10,8 @@ from dataclasses import replace
 from sayso.agent import agenda, clauses, language, matching, narrowing
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress, is_error, opens_a_turn
-from sayso.agent.wishes import Wish, Wording
+from sayso.agent.unfolding import Wish
+from sayso.agent.wishes import Wording
 from sayso.api.models import Message
 from sayso.media.description import quote
 

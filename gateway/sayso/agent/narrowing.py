@@ -12,7 +12,8 @@ from sayso.agent import agenda, clauses, matching
 from sayso.agent.choices import Choices
 from sayso.agent.guidebook import rule
 from sayso.agent.referents import is_text
-from sayso.agent.wishes import Wish, Wording
+from sayso.agent.unfolding import Wish
+from sayso.agent.wishes import Wording
 from sayso.api.steps import REPLY
 
 _LOOKING_AT_FILES = {"read_file", "search", "list_dir"}

@@ -11,7 +11,7 @@ from pathlib import PurePath
 from sayso.agent import clauses, matching, spelling
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
-from sayso.agent.wishes import Wish
+from sayso.agent.unfolding import Wish
 
 _WITH_EXCEPTIONS = re.compile(
     r"\b(?:except|but|only|older|newer|one|(?<!the )two|first|last|außer|nur|älter\w*)\b"

@@ -4,49 +4,21 @@ The expressions are in `prompts/wishes.toml`. This is only a guess, so it decide
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
-from sayso.agent import clauses, language, matching, spelling
+from sayso.agent import clauses, language, matching
 from sayso.agent.clauses import Clause
 from sayso.agent.guidebook import rule
 from sayso.agent.progress import Progress
+from sayso.agent.unfolding import Unfolding, Wish
 
 FEW_WORDS = 4
 LEAST_SHORT_WORDS = 0.2  # of a message whose language is not known
 
 _NEVER = "(?!)"
-
-
-@dataclass(frozen=True)
-class Wish:
-    """One thing to be done, which one call fulfils."""
-
-    words: str
-    """As the person wrote them."""
-    tools: Sequence[str]
-    """Those that can fulfil it, the likeliest first."""
-    kind: str = ""
-    """The table says what each kind means."""
-    first: Sequence[str] = ()
-    """The tools that may have to prepare it."""
-    alone: bool = False
-    """It is only implied, and gives way to any wish that is spelled out."""
-    tip: str = ""
-    lines: Sequence[str] = ()
-    """The lines of a file among which is the one that it is about."""
-
-    def repeats(self, other: "Wish") -> bool:
-        """As the second clause of "work it out, what is the total" does."""
-        is_once_enough = (
-            self.tools[0] in ("calculate", "remember")
-            or (self.lines and self.lines == other.lines)
-            or (self.kind == "send" and re.search(rule("pronoun"), self.words.lower()))
-        )
-        return self.tools == other.tools and bool(is_once_enough)
 
 
 @dataclass(frozen=True)
@@ -75,7 +47,10 @@ class Wording:
     @cached_property
     def wishes(self) -> list[Wish]:
         found: list[Wish] = []
-        for wish in (wish for row in self._rows for wish in self._wishes_in(row)):
+        unfolding = Unfolding(self.progress, self.offered, self.clauses, [row[0] for row in self._rows])
+        for wish in (
+            it for row in self._rows for it in unfolding.wishes_in(row, self._entries[row[0]] or {})
+        ):
             found += (
                 []
                 if any(wish.repeats(it) for it in (found[-1:] if wish.kind == "send" else found))
@@ -183,72 +158,6 @@ class Wording:
             is_possible = not it["tools"] or it["tools"][0] in self.offered
             if is_worded and is_possible and re.search(it.get("beside", ""), self.progress.opening):
                 yield it
-
-    def _wishes_in(self, row: Sequence[Clause]) -> Iterator[Wish]:
-        words, entry = self.progress.words[row[0].start : row[-1].end], self._entries[row[0]] or {}
-        if self._needs_a_sum(" ".join(it.plain for it in row), entry):
-            yield Wish(words, ["calculate"], "sum")
-        if not entry.get("tools") or entry.get("kind") == "sum":
-            return
-        details = {key: entry[key] for key in ("kind", "first", "alone", "tip") if key in entry}
-        wish = Wish(words, entry["tools"], **details)
-        source = clauses.source(words)
-        is_a_file = re.search(r"(?i)\w\.[a-z]|\b(?:files?|datei\w*)\b", words.removesuffix(source))
-        if wish.kind == "delete" and not is_a_file and matching.named(source, self.progress.files):
-            wish = replace(wish, tools=["edit_file"], kind="strike")
-        if wish.kind in ("strike", "tick", "delete") and (lines := self._lines_meant(row, wish.kind)):
-            yield from (replace(wish, lines=it) for it in lines)
-        elif wish.kind in ("delete", "send", "move"):
-            yield from self._for_each_object(wish, row)
-        else:
-            yield wish
-
-    def _needs_a_sum(self, words: str, entry: Mapping[str, Any]) -> bool:
-        """Only once there are numbers to work with."""
-        progress, cues = self.progress, rule("arithmetic")
-        if "calculate" not in self.offered or not re.search(r"\d", progress.in_sight):
-            return False
-        has_a_table = any(re.search(r"\.[ct]sv$", it) for it in progress.texts)
-        has_a_column = len(re.findall(r"(?m)\d.*$", "\n".join(progress.texts.values()))) > 1
-        if has_a_column and not progress.has_attachment and re.search(cues["of_a_column"], words):
-            return entry.get("kind", "sum") in ("sum", "write") or not entry["tools"]
-        is_of_a_table = has_a_table and not progress.has_attachment and re.search(cues["of_a_table"], words)
-        known = "\n".join([progress.request, *progress.memories]).lower()
-        is_at_a_rate = re.search(cues["rate"], known) and self.has(cues["at_a_rate"])
-        is_implied = is_of_a_table or is_at_a_rate or re.search(cues["words"], words)
-        return entry.get("kind") == "sum" if entry else bool(is_implied)
-
-    def _lines_meant(self, row: Sequence[Clause], kind: str) -> list[list[str]]:
-        """For each entry of a list that is to go, the lines that may be it. "It" may have been named before."""
-        files = self.progress.files
-        is_about_a_file = spelling.paths_in(row[0].plain) or matching.named(row[0].plain, files)
-        if kind == "delete" and is_about_a_file:
-            return []
-        names = matching.named(clauses.destination(row[-1].plain), files) or files
-        text = "\n".join(line for it in names for line in matching.entries(files[it]))
-        sources = [[it.text for it in row]]
-        if re.search(rule("standing_for"), row[0].plain):
-            earlier = [it for it in self.clauses if it.end <= row[0].start]
-            nearest = [it.text for it in takewhile(lambda it: not self._is_known(it), reversed(earlier))][
-                ::-1
-            ]
-            sources += [
-                nearest,
-                [it.text for it in earlier if not self._is_known(it)],
-                self.progress.memories,
-            ]
-        for texts in sources:
-            found = dict.fromkeys(tuple(matching.best_lines(words, text)) for words in texts)
-            if distinct := [list(it) for it in found if it]:
-                return distinct
-        return []
-
-    def _for_each_object(self, wish: Wish, row: Sequence[Clause]) -> Iterator[Wish]:
-        """ "Delete the draft and the log" is two wishes."""
-        others = [it for it in row[1:] if it.is_an_object]
-        yield replace(wish, words=row[0].text) if others else wish
-        verb = row[0].plain.partition(" ")[0]
-        yield from (replace(wish, words=f"{verb} {it.text}") for it in others)
 
 
 def _goes_on(clause: Clause, entry: Mapping[str, Any], last: Clause, of_last: Mapping[str, Any]) -> bool:

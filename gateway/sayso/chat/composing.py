@@ -89,7 +89,8 @@ class Composer:
         if not kept:
             theirs = inbox.quoted(self.db, conversation.chat, quote.id)
             return [REPLY_TO_UNKNOWN] if theirs and theirs.attachments else []
-        self.taint = max(self.taint, *(it.taint for it in kept))
+        for it in kept:
+            self._meet(it.taint)
         limit = max(LONGEST_QUOTE // len(kept), LEAST_PER_ATTACHMENT)
         described = (Description(REPLY_TO, (it.name, f"id={it.id}"), "Text", it.text) for it in kept)
         return [file.line(limit, it.id) for file, it in zip(described, kept, strict=True)]
