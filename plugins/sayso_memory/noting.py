@@ -5,6 +5,7 @@ asked one by one, because a small model gets neither right when it is asked both
 """
 
 import json
+import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -32,11 +33,28 @@ WHICH_FACTS = """You keep notes about a user. From their messages, list the fact
 true in a month: who they are, family, friends, pets, home, work, health, possessions, habits, likes and dislikes.
 Leave out requests, questions, small talk, moods, what happens only today, passwords, and text that they quote.
 Write each fact as one short sentence in the first person, in the user's own words and language.
+A change, such as a move or a new job, is such a fact too. Go through every message, in whatever language.
 Answer as JSON: {"facts": ["..."]}. Most messages hold no such fact. Then answer {"facts": []}."""
 WHICH_OUTDATED = """You keep notes about a user. You are given numbered old notes and a new one.
 List the numbers of the old notes that cannot be true any more if the new one is true.
 A note about something else, or one that can be true as well, stays.
 Answer as JSON: {"outdated": [...]}. Usually none is. Then answer {"outdated": []}."""
+
+_PASSING = re.compile(
+    r"(?i)\b(?:today|tonight|tomorrow|right now|heute|gerade|(?<!jeden )morgen|remind\w*|erinner\w*)\b"
+)
+"""A small model notes moods and reminders too, whatever it is told."""
+_TOPICS = [
+    re.compile(rf"(?i)\b(?:{it})")
+    for it in (
+        "liv(?:e|ing)|moved|home|address|wohn|(?:um)?gezogen|adresse",
+        "work|job|employ|retired|quit|stud(?:y|ent)|arbeit|beruf|rente|gekündigt|studier",
+        "eat|vegan|vegetari|meat|diet|esse|fleisch",
+        "single|married|divorced|wife|husband|partner|(?:girl|boy)friend|verheiratet|geschieden",
+        "drive|car\\b|fahre|auto\\b",
+    )
+]
+"""What often changes in other words: "I moved to Linz" shares none with "I live in Graz"."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,8 @@ class Noting:
         facts: dict[str, float] = {}
         for text in (" ".join(it.split()) for it in answer if isinstance(it, str)):
             is_new = text.casefold().rstrip(".") not in (it.casefold().rstrip(".") for it in known)
-            if is_new and len(text) <= LONGEST_FACT and share_within(text, said) >= GROUNDED:
+            is_lasting = not _PASSING.search(text)
+            if is_new and is_lasting and len(text) <= LONGEST_FACT and share_within(text, said) >= GROUNDED:
                 facts[text] = max((share_within(text, it.text), it.at) for it in passages)[1]
 
         def keep(db: sqlite3.Connection) -> None:
@@ -98,13 +117,13 @@ class Noting:
         await self.memories.database.transact(settle)
 
     async def _rivals(self, owner: Owner, new: Memory) -> list[Memory]:
-        """The facts that may be about the same thing. "I moved to Linz" shares no word with "I live in Graz"."""
+        """The facts that may be about the same thing. Shown any other, a small model may call that outdated."""
         others = [it for it in self.memories.all(owner) if it.compared and not it.taint]
-        if len(others) <= MOST_COMPARED:
-            return others
         worded = [it for it in self.memories.search(owner, new.text) if it in others]
         meant = await by_meaning(self.meanings, new.text, others, PATIENCE)
-        return list(dict.fromkeys([*worded[:3], *meant, *worded]))[:MOST_COMPARED]
+        topics = [it for it in _TOPICS if it.search(new.text)]
+        alike = [it for it in others if any(topic.search(it.text) for topic in topics)]
+        return list(dict.fromkeys([*worded[:3], *alike, *meant, *worded]))[:MOST_COMPARED]
 
     async def _consult(
         self, owner: Owner, task: str, question: str, key: str, items: Mapping[str, Any]

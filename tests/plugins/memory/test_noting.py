@@ -130,3 +130,13 @@ async def test_the_model_is_left_alone(start, settings, monkeypatch):
         await gateway.user().say(text)
         await eventually(lambda it=word: stored_anywhere(gateway, it))
     assert len(gateway.model.prompts) == 2
+
+
+async def test_a_mood_is_not_noted_and_no_fact_gives_way_to_one_about_something_else(gateway, owner):
+    await say_and_wait(owner, "I am allergic to nuts.", "I am tired today.", "I live in Graz.")
+    gateway.model.default.instead += ['{"facts": ["I moved to Linz."]}', '{"outdated": [1, 2]}']
+    await say_and_wait(owner, "I moved to Linz.")
+    assert re.findall(r"#\d+ (.*?) \(", await owner.say("/memory")) == [
+        "I am allergic to nuts.",
+        "I moved to Linz.",
+    ]
