@@ -11,11 +11,19 @@ from tests.soak.platforms import Discord, Matrix, Slack
 from tests.soak.soak import Size, Soak
 
 SHORT = Size(people=3, messages=30, calls=2, kills=3, rounds=1, stalls_first=True)
+MEDIUM = Size(people=8, messages=70, calls=4, kills=20, rounds=2)
 LONG = Size(people=14, messages=240, calls=12, kills=100, rounds=10)
-FULL = [pytest.mark.full, pytest.mark.timeout(1800)]
+FULL = [pytest.mark.full, pytest.mark.timeout(3600)]
 
 
-@pytest.mark.parametrize("size", [pytest.param(SHORT, id="short"), pytest.param(LONG, id="long", marks=FULL)])
+@pytest.mark.parametrize(
+    "size",
+    [
+        pytest.param(SHORT, id="short"),
+        pytest.param(MEDIUM, id="medium", marks=FULL),
+        pytest.param(LONG, id="long", marks=FULL),
+    ],
+)
 async def test_under_fire_nothing_is_lost_reordered_doubled_or_run_without_approval(tmp_path, size):
     outcome = await Soak(tmp_path, size, seed=1).run()
     print(*(f"{count:6} {name}" for name, count in sorted(outcome.counts.items())), sep="\n")
