@@ -11,7 +11,7 @@ from pathlib import PurePath
 from sayso.agent import agenda, clauses, matching
 from sayso.agent.choices import Choices
 from sayso.agent.guidebook import rule
-from sayso.agent.referents import is_text
+from sayso.agent.referents import is_nameless, is_text
 from sayso.agent.unfolding import Wish
 from sayso.agent.wishes import Wording
 from sayso.api.steps import REPLY
@@ -72,7 +72,7 @@ def _look_up(wording: Wording) -> set[str]:
     needs_facts = wish.kind in _TAKING_A_TEXT if wish else bool(wording.questions)
     has_looked = any(it.name in rule("looking") for it in progress.made)
     has_read_in_vain = progress.files != progress.texts and not progress.fitting_reads
-    nameless = [it for it in progress.unread if re.search(rule("nameless"), it.lower())]
+    nameless = [it for it in progress.unread if is_nameless(it)]
     has_looked &= not (progress.unread and wording.has(rule("several")))
     has_looked &= not (nameless and has_read_in_vain)
     needs_facts |= bool(wish and wish.kind in _TAKING_A_FILE and _is_one_of(nameless, wording))
@@ -84,14 +84,7 @@ def _look_up(wording: Wording) -> set[str]:
             if progress.unread and wording.only_asks and wording.has(rule("elsewhere"))
             else set()
         )
-    if (
-        progress.memories
-        and not wish
-        and wording.has(rule("looking_back"))
-        and not progress.points_to_the_past
-    ):
-        return set()
-    if not (wish and wish.kind != "sum") and matching.cover(progress.memories, progress.request):
+    if _is_answered_by_memories(wording, wish):
         return set()
     looks_back = wording.has(rule("looking_back")) and not (progress.files or progress.memories)
     places = {"read_file"} if progress.unread else set()
@@ -102,15 +95,23 @@ def _look_up(wording: Wording) -> set[str]:
         if not (places or progress.files or progress.memories) and wording.has(rule("personal")):
             return {"read_file", "recall"}
         is_open = not progress.files or wording.has(rule("looking_back")) or wording.has(rule("a_document"))
-        is_open |= bool(
-            likeliest := matching.named(progress.request, [*progress.texts, *progress.unread])
-        ) and not (set(likeliest) & set(progress.texts))
+        likeliest = set(matching.named(progress.request, [*progress.texts, *progress.unread]))
+        is_open |= bool(likeliest) and likeliest.isdisjoint(progress.texts)
         return places if is_open or wish else set()
     if any(PurePath(it).name.lower() in progress.request for it in progress.unread if not is_text(it)):
         return {"read_file"}
     if wish.kind == "write" and _lacks_a_source(wording, wish):
         return places or {"read_file", "recall"}
     return places if wording.has(rule("referring")) or (wish.kind == "edit" and not progress.files) else set()
+
+
+def _is_answered_by_memories(wording: Wording, wish: Wish | None) -> bool:
+    """Whether the memories that came along seem to be all that a question or a sum needs."""
+    progress = wording.progress
+    if wish:
+        return wish.kind == "sum" and matching.cover(progress.memories, progress.request)
+    looks_back = wording.has(rule("looking_back")) and not progress.points_to_the_past
+    return bool(progress.memories and looks_back) or matching.cover(progress.memories, progress.request)
 
 
 def _is_one_of(nameless: Sequence[str], wording: Wording) -> bool:

@@ -23,6 +23,11 @@ _A_NEW_FOLDER = re.compile(
 _NO_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".jpg", ".jpeg", ".png", ".zip")
 
 
+def is_nameless(path: str) -> bool:
+    """Whether its name, like `scan0042.pdf`, says nothing about what it holds."""
+    return bool(re.search(rule("nameless"), path.lower()))
+
+
 def is_text(path: str) -> bool:
     return not path.lower().endswith(_NO_TEXT)
 
@@ -112,7 +117,7 @@ class Referents:
         is_a_file = self.progress.has_attachment or set(self.written(clauses.subject(wish.words))) & set(
             self.files
         )
-        return bool(is_a_file and self.folder_in(place) and not (is_in_a_name or is_a_list))
+        return bool(is_a_file and self._folder_in(place) and not (is_in_a_name or is_a_list))
 
     def place_for_attachment(self) -> list[str]:
         """Where to save the attachment, if one existing folder is named. Without a new name, it keeps its own."""
@@ -124,7 +129,7 @@ class Referents:
         place = "".join(
             re.split(r"(?i)\b(?:in|into|to|under|with|w|im|unter|bei|zu)\b", words, maxsplit=1)[1:]
         )
-        folder = self.folder_in(place.replace(names[0], "") if names else place)
+        folder = self._folder_in(place.replace(names[0], "") if names else place)
         return [f"{folder}/{names[0] if names else ''}"] if folder and not has_a_bare_name else []
 
     def _placed(self, name: str, wish: Wish) -> str:
@@ -133,7 +138,7 @@ class Referents:
         folders = [it for it in self.folders if PurePath(it).name.lower() in map(str.lower, beside)]
         return f"{folders[0]}/{name}" if len(folders) == 1 and "/" not in name else name
 
-    def folder_in(self, words: str) -> str:
+    def _folder_in(self, words: str) -> str:
         """The one folder that the words name, or "". If they name a folder and its subfolder, the subfolder wins."""
         written = re.findall(r"\w+", words.lower())
         names = {it: PurePath(it).name.lower() for it in self.folders}
@@ -149,7 +154,7 @@ class Referents:
     def _identified(self) -> list[str]:
         """A file such as `scan0042.pdf` that had to be read, and has turned out to be the one."""
         read = [it for it in self.progress.fitting_reads if it in self.files]
-        return [it for it in read if re.search(rule("nameless"), it.lower())]
+        return [it for it in read if is_nameless(it)]
 
     def _before(self, wish: Wish) -> str:
         return self.progress.words.partition(wish.words)[0]
