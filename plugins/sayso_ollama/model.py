@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import cast
 
-from ollama import AsyncClient, ChatResponse, ResponseError, Tool
+from ollama import ChatResponse, ResponseError, Tool
 
 from sayso import (
     ModelError,
@@ -23,7 +23,7 @@ from sayso import (
 from sayso_ollama import misreading, native, restating
 from sayso_ollama.abilities import Abilities, Think
 from sayso_ollama.misreading import Heard
-from sayso_ollama.server import abilities_of, client_options, explained, heed_retry_after, is_missing
+from sayso_ollama.server import abilities_of, chat_client, explained, is_missing
 from sayso_ollama.settings import say
 
 Pieces = AsyncGenerator[Piece, None]
@@ -37,9 +37,7 @@ class OllamaModel:
         self._settings = settings
         self._keep_alive = keep_alive
         with explained(settings):
-            self._client = AsyncClient(
-                **client_options(settings), event_hooks={"response": [heed_retry_after]}
-            )
+            self._client = chat_client(settings)
         self._able = Abilities()
         self._last_declared: tuple[Sequence[ToolSchema], list[Tool]] = (), []
         self._knows_abilities = False

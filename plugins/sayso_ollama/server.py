@@ -6,7 +6,9 @@ from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from typing import Any
 
+import aiohttp
 import httpx
+from httpx_aiohttp import AiohttpTransport
 from ollama import AsyncClient, ListResponse, ResponseError
 
 from sayso import ModelError, ModelSettings, retry_delay
@@ -16,6 +18,7 @@ from sayso_ollama.settings import say
 PATIENCE = 10  # seconds for a question that needs no model
 LONGEST_PROBLEM = 300
 NOT_ABOUT_THE_ROUTE = (401, 429, 502, 503, 504)
+NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 MALFORMED = (ValueError, TypeError, AttributeError)
 """What the library raises where the server's answer is not JSON, or not an object of the right shape."""
 
@@ -26,7 +29,7 @@ class Busy(ResponseError):
     delay: float | None = None
 
 
-async def heed_retry_after(response: httpx.Response) -> None:
+async def _heed_retry_after(response: httpx.Response) -> None:
     """A hook for httpx, because the library's own error leaves out the headers."""
     if response.is_error and (header := response.headers.get("retry-after")):
         await response.aread()
@@ -63,6 +66,18 @@ def client_options(settings: ModelSettings, *, timeout: float | None = None) -> 
     }
 
 
+def chat_client(settings: ModelSettings) -> AsyncClient:
+    """The client for all of a model's answers.
+
+    A request costs far less through aiohttp than through httpx's own transport. But only the latter follows the
+    environment's proxy settings, so a server that may lie behind a proxy keeps it.
+    """
+    options = client_options(settings)
+    if settings.is_local:
+        options["transport"] = AiohttpTransport(verify=options["verify"], limits=options["limits"])
+    return AsyncClient(**options, event_hooks={"response": [_heed_retry_after]})
+
+
 def is_on_this_machine(settings: ModelSettings) -> bool:
     with suppress(ValueError, httpx.InvalidURL):
         host = httpx.URL(settings.url).host
@@ -95,14 +110,25 @@ def explained(settings: ModelSettings) -> Iterator[None]:
     except httpx.ProxyError as error:
         raise ModelError(say("proxy_failed", url=url, problem=str(error))) from None
     except (ConnectionError, httpx.ConnectError, httpx.TimeoutException) as error:
-        if "SSL" in str(error):
-            raise ModelError(say("insecure", url=url, problem=str(error))) from None
-        key = "no_local_server" if is_on_this_machine(settings) else "no_remote_server"
-        raise ModelError(say(key, url=url, section=section), transient=True) from None
+        # Outside a stream, the library puts a bare `ConnectionError` in the place of the error that has the reason.
+        reason = error.__context__ if type(error) is ConnectionError else error
+        raise _lost_connection(reason or error, settings) from None
     except httpx.TransportError:
         raise ModelError(say("broke_off"), transient=True) from None
-    except (*MALFORMED, httpx.InvalidURL, httpx.HTTPError) as error:
+    except (*MALFORMED, httpx.InvalidURL, httpx.HTTPError, aiohttp.ClientError) as error:
         raise ModelError(say("not_ollama", url=url, section=section)) from error
+
+
+def _lost_connection(error: BaseException, settings: ModelSettings) -> ModelError:
+    """The aiohttp transport reports a connection that was dropped like one that could not be made."""
+    if "[SSL" in str(error):
+        return ModelError(say("insecure", url=settings.address, problem=str(error)))
+    if isinstance(error.__cause__, aiohttp.ClientConnectionError) and not isinstance(
+        error.__cause__, NEVER_CONNECTED
+    ):
+        return ModelError(say("broke_off"), transient=True)
+    key = "no_local_server" if is_on_this_machine(settings) else "no_remote_server"
+    return ModelError(say(key, url=settings.address, section=settings.section), transient=True)
 
 
 def _refusal(error: ResponseError, settings: ModelSettings) -> ModelError:

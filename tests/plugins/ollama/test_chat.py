@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -198,3 +199,31 @@ async def test_json_of_the_wrong_shape_is_explained(connect, body, status):
     async with RawTestServer(odd) as other:
         owner = await connect(url=f"http://127.0.0.1:{other.port}")
         assert "does not answer like Ollama" in await owner.say("Hi")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "words", "explanation"),
+    [
+        ("http", b"", "broke off"),
+        ("http", b"HTTP/1.1 200 OK\r\nContent-Length: 90\r\n\r\n{", "broke off"),
+        ("http", b"220 mail.example ESMTP\r\n\r\n", "does not answer like Ollama"),
+        ("https", b"HTTP/1.1 400 Bad Request\r\n\r\n", "no secure connection"),
+    ],
+)
+async def test_a_server_that_hangs_up_or_speaks_another_protocol_is_explained(
+    model_with, scheme, words, explanation
+):
+    async def speak(reader, writer):
+        await reader.read(65536)
+        writer.write(words)
+        writer.close()
+
+    async with await asyncio.start_server(speak, "127.0.0.1", 0) as other:
+        model = model_with(url=f"{scheme}://127.0.0.1:{other.sockets[0].getsockname()[1]}")
+        with pytest.raises(ModelError, match=explanation):
+            await answer(model)
+
+
+async def test_a_missing_server_is_not_taken_for_an_insecure_one(model_with):
+    with pytest.raises(ModelError, match="does not answer at"):
+        await answer(model_with(url=f"https://127.0.0.1:{free_port()}"))
