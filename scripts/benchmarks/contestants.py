@@ -44,7 +44,7 @@ def floor(home: Path, token: str, telegram: str, model: str) -> Launch:
 
 def sayso(home: Path, token: str, telegram: str, model: str) -> Launch:
     config = {
-        "model": {"url": model, "parallel": 50},
+        "model": {"url": model, "parallel": 8},
         "adapters": {"telegram": {"token": token, "api_url": telegram, "allow": list(USERS)}},
     }
     return [SAYSO, "run", "--config", Installed(home, config).config_file], {}

@@ -143,7 +143,7 @@ class Stage:
         await asyncio.sleep(PAUSE)
         return await self.seconds_for(OWNER) * 1000
 
-    async def rate(self, chats: int, rounds: int = 3) -> float:
+    async def rate(self, chats: int, rounds: int = 7) -> float:
         seconds = [await asyncio.sleep(PAUSE) or await self.seconds_for(USERS[:chats]) for _ in range(rounds)]
         return chats / median(seconds)
 
