@@ -73,6 +73,17 @@ def test_start_can_be_interrupted_and_run_again(run_start, interrupt, made_up_fo
     assert calls.endswith("sayso chat\n")
 
 
+@pytest.mark.skipif(bool(shutil.which("ollama")), reason="The machine's own Ollama would be used.")
+def test_start_makes_a_command_of_an_ollama_that_lives_in_the_clone(run_start, tmp_path, own_home):
+    command, in_clone = own_home / ".local/bin/ollama", tmp_path / ".cache/tools/bin/ollama"
+    run_start()
+    assert not command.is_symlink()
+    in_clone.parent.mkdir(parents=True)
+    command.rename(in_clone)
+    run_start()
+    assert command.readlink() == in_clone
+
+
 def test_start_keeps_the_extras_that_were_chosen_and_names_one_that_does_not_exist(run_start):
     run_start("--with", "voice")
     assert ".[full,mcp,voice]" in run_start("--with", "mcp")[1]
