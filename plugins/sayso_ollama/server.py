@@ -8,6 +8,7 @@ from typing import Any
 
 import aiohttp
 import httpx
+from aiohttp.http import HttpProcessingError
 from httpx_aiohttp import AiohttpTransport
 from ollama import AsyncClient, ListResponse, ResponseError
 
@@ -69,11 +70,11 @@ def client_options(settings: ModelSettings, *, timeout: float | None = None) -> 
 def chat_client(settings: ModelSettings) -> AsyncClient:
     """The client for all of a model's answers.
 
-    A request costs far less through aiohttp than through httpx's own transport. But only the latter follows the
-    environment's proxy settings, so a server that may lie behind a proxy keeps it.
+    A request costs far less through aiohttp than through httpx's own transport. But the latter follows the proxy
+    settings, and copes better with what a proxy may send, so a server on another machine keeps it.
     """
     options = client_options(settings)
-    if settings.is_local:
+    if is_on_this_machine(settings):
         options["transport"] = AiohttpTransport(verify=options["verify"], limits=options["limits"])
     return AsyncClient(**options, event_hooks={"response": [_heed_retry_after]})
 
@@ -113,7 +114,7 @@ def explained(settings: ModelSettings) -> Iterator[None]:
         # Outside a stream, the library puts a bare `ConnectionError` in the place of the error that has the reason.
         reason = error.__context__ if type(error) is ConnectionError else error
         raise _lost_connection(reason or error, settings) from None
-    except httpx.TransportError:
+    except (httpx.TransportError, HttpProcessingError):
         raise ModelError(say("broke_off"), transient=True) from None
     except (*MALFORMED, httpx.InvalidURL, httpx.HTTPError, aiohttp.ClientError) as error:
         raise ModelError(say("not_ollama", url=url, section=section)) from error
@@ -123,9 +124,8 @@ def _lost_connection(error: BaseException, settings: ModelSettings) -> ModelErro
     """The aiohttp transport reports a connection that was dropped like one that could not be made."""
     if "[SSL" in str(error):
         return ModelError(say("insecure", url=settings.address, problem=str(error)))
-    if isinstance(error.__cause__, aiohttp.ClientConnectionError) and not isinstance(
-        error.__cause__, NEVER_CONNECTED
-    ):
+    cause = error.__cause__
+    if isinstance(cause, aiohttp.ClientConnectionError) and not isinstance(cause, NEVER_CONNECTED):
         return ModelError(say("broke_off"), transient=True)
     key = "no_local_server" if is_on_this_machine(settings) else "no_remote_server"
     return ModelError(say(key, url=settings.address, section=settings.section), transient=True)
