@@ -8,12 +8,14 @@ import inspect
 import re
 from functools import cache
 from importlib import import_module
+from itertools import zip_longest
 
 import sayso.testing
 from tests.process import ROOT
 from tests.promises.surface import GROUPS
 
 PAGE = ROOT / "docs/api.md"
+SOURCES = ("sayso.api", "sayso.sdk", "sayso.testing")
 OPENING = """# Plugin API
 
 This page is made from the code by `python -m tests.promises.reference`, so change the docstrings, not the page.
@@ -29,7 +31,24 @@ def page():
         blocks += [f"## {module.__name__}", *inspect.getdoc(module).split("\n\n")[1:]]
         for name in module.__all__:
             blocks += [f"### {name}", *describe(*definition(module.__name__, name))]
+    blocks += ["## Other types", "The signatures above name these, but they are not meant to be imported."]
+    for name, module in sorted(unexported(modules).items()):
+        blocks += [f"### {name}", *describe(*definition(module, name))]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def unexported(modules):
+    """The API's own types that the signatures name, directly or through one another, each with its module."""
+    exported = {name: home(it.__name__, name) for it in modules for name in it.__all__}
+    exported["Hooks"] = "sayso.api.hooks"
+    found, pending = {}, list(exported.items())
+    for name, module in pending:
+        for used in re.findall(r"\b[A-Z][a-z]\w+", " ".join(signatures(definition(module, name)[0]))):
+            where = home(module, used)
+            if where and used not in exported | found:
+                found[used] = where
+                pending.append((used, where))
+    return found
 
 
 def summary(module):
@@ -41,34 +60,55 @@ def statements(module):
     return ast.parse(inspect.getsource(import_module(module))).body
 
 
-def definition(module, name):
-    """The statement that defines a name, found by following the imports, and its docstring."""
+def home(module, name):
+    """The module of the API that defines a name, found by following the imports. None if it is defined elsewhere."""
     for node in statements(module):
         if isinstance(node, ast.ImportFrom) and name in [it.name for it in node.names]:
-            return definition(node.module, name)
-    return next((node, text) for it, node, text in definitions(statements(module)) if it == name)
+            return home(node.module, name) if node.module.startswith(SOURCES) else None
+    return module if any(it == name for it, *_ in definitions(statements(module))) else None
+
+
+def definition(module, name):
+    """The statement that defines a name, and its docstring."""
+    return next((node, text) for it, node, text in definitions(statements(home(module, name))) if it == name)
 
 
 def definitions(body):
     """The name, the statement and the docstring of all that a module or a class defines."""
-    for node, following in zip(body, [*body[1:], None], strict=True):
+    for node, following in zip_longest(body, body[1:]):
         match node:
             case ast.ClassDef() | ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield node.name, node, ast.get_docstring(node) or ""
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-                yield name, node, ast.get_docstring(ast.Module([following])) or ""
+                yield name, node, docstring_in(following)
+
+
+def members(node):
+    """The public members of a class, each with its docstring. Attributes count if `__init__` annotates them."""
+    for name, member, text in definitions(node.body if isinstance(node, ast.ClassDef) else []):
+        if name in ("__init__", "__call__") or not name.startswith(("_", "model_", "test_")):
+            yield member, text
+        if name == "__init__":
+            for it, following in zip_longest(member.body, member.body[1:]):
+                match it:
+                    case ast.AnnAssign(target=ast.Attribute(attr=attribute)) if attribute[0] != "_":
+                        yield ast.AnnAssign(ast.Name(attribute), it.annotation, None), docstring_in(following)
+
+
+def docstring_in(statement):
+    return ast.get_docstring(ast.Module([statement])) or ""
 
 
 def describe(node, text):
-    blocks = [f"`{signature(node)}`", as_markdown(text)]
-    if not isinstance(node, ast.ClassDef):
-        return blocks
-    members = (
+    lines = (
         f"- `{signature(member)}`" + (f": {' '.join(as_markdown(its).split())}" if its else "")
-        for name, member, its in definitions(node.body)
-        if name in ("__init__", "__call__") or not name.startswith(("_", "model_", "test_"))
+        for member, its in members(node)
     )
-    return [*blocks, "\n".join(members)]
+    return [f"`{signature(node)}`", as_markdown(text), "\n".join(lines)]
+
+
+def signatures(node):
+    return [signature(node), *(signature(member) for member, _ in members(node))]
 
 
 def signature(node):

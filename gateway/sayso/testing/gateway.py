@@ -36,6 +36,12 @@ class Gateway:
     `roles.summaries`.
     """
 
+    folder: Path
+    workspace: Path
+    data_dir: Path
+    model: ScriptedModel
+    adapter: MemoryAdapter
+
     def __init__(
         self,
         folder: Path,

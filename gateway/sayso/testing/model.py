@@ -22,6 +22,7 @@ class ScriptedModel:
 
     def __init__(self, *replies: object, context: int = 16384) -> None:
         self.prompts: list[Prompt] = []
+        """Every prompt that it was given, oldest first."""
         self.default: object = echo
         self._replies = deque(replies)
         self._context = context
