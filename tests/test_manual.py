@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from sayso.testing import call, eventually
+from sayso_openai.presets import PRESETS
 from tests.pictures import encoded, page
 from tests.process import ROOT
 from tests.servers.telegram import OWNER, TelegramServer
@@ -170,6 +171,14 @@ async def test_a_morning_briefing(connect):
 
     phone.gateway.model.default = work
     await phone.write("And once now", call("cron", when="in 1 second", task=task), until="Renew the passport")
+
+
+async def test_a_hosted_model(connect):
+    """The switch sends nothing to the service, and no message follows it here."""
+    (preset,) = (it for it in PRESETS if it.name == "anthropic")
+    phone = await connect(models={"big": {**preset.values, "warm": False}})
+    await phone.write("/model big", until="now uses")
+    assert quoted("docs/recipes.md", "A hosted model") - phone.seen == set()
 
 
 async def test_the_test_on_the_page_for_contributors(gateway, owner):

@@ -104,6 +104,8 @@ class Preview:
 
 @dataclass(frozen=True)
 class Done:
+    """Confirms the `Write` or `Settle` that has this id."""
+
     id: str
 
 

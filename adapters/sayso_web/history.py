@@ -44,6 +44,8 @@ class Entry(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Stored:
+    """An entry of the history, with what the store adds to it."""
+
     id: int
     key: str
     time: float

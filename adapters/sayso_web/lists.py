@@ -9,12 +9,16 @@ from sayso_web.approval import Line, diff_lines
 
 
 class Wanted(BaseModel, frozen=True):
+    """The page's request for one command's list."""
+
     command: str
     limit: int = Field(20, ge=1, le=100_000)
 
 
 @dataclass(frozen=True)
 class Shown:
+    """One item of a list, as the page shows it."""
+
     id: str
     title: str
     notes: list[str]

@@ -31,11 +31,15 @@ class Answer(BaseModel):
 
 
 class Order(BaseModel):
+    """The command behind a button that was pressed."""
+
     id: str = Field(min_length=1, max_length=form.LONGEST_ID)
     command: str
 
 
 class Leaving(BaseModel):
+    """A request to sign out."""
+
     ticket: str = Field(min_length=1)
 
 

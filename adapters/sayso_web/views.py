@@ -46,6 +46,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Waiting:
+    """An open request, as the page shows it."""
+
     card: Card
     expires_at: float | None
     elsewhere: Place | None

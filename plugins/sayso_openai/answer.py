@@ -55,6 +55,8 @@ class _Chunk(BaseModel):
 
 @dataclass
 class _Draft:
+    """A tool call that is being put together from its fragments."""
+
     index: int | None
     id: str | None
     name: str = ""

@@ -143,6 +143,8 @@ class Media:
 
 
 class _Capped:
+    """A file that checks the size limit before each write."""
+
     def __init__(self, file: BinaryIO, check: Callable[[int], None]) -> None:
         self._file = file
         self._check = check

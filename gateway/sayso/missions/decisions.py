@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 
 class _Reasoned(BaseModel):
+    """What every decision about a mission carries."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     reasoning: str = Field(min_length=1)
