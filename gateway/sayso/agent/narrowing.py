@@ -69,36 +69,49 @@ def _first_look(wording: Wording) -> set[str]:
 def _look_up(wording: Wording) -> set[str]:
     """The tools of which one must fetch facts first, or the model would make up what a file or earlier chat says."""
     progress, wish = wording.progress, agenda.due(wording)
-    needs_facts = wish.kind in _TAKING_A_TEXT if wish else bool(wording.questions)
-    has_looked = any(it.name in rule("looking") for it in progress.made)
-    has_read_in_vain = progress.files != progress.texts and not progress.fitting_reads
-    nameless = [it for it in progress.unread if is_nameless(it)]
-    has_looked &= not (progress.unread and wording.has(rule("several")))
-    has_looked &= not (nameless and has_read_in_vain)
-    needs_facts |= bool(wish and wish.kind in _TAKING_A_FILE and _is_one_of(nameless, wording))
-    if has_looked or not needs_facts or progress.is_follow_up or wording.has(rule("other_sources")):
+    if not _still_needs_facts(wording, wish):
         return set()
     if progress.has_attachment:
-        return (
-            {"read_file"}
-            if progress.unread and wording.only_asks and wording.has(rule("elsewhere"))
-            else set()
-        )
+        asks_beyond_it = progress.unread and wording.only_asks and wording.has(rule("elsewhere"))
+        return {"read_file"} if asks_beyond_it else set()
     if _is_answered_by_memories(wording, wish):
         return set()
     looks_back = wording.has(rule("looking_back")) and not (progress.files or progress.memories)
     places = {"read_file"} if progress.unread else set()
     places |= {"recall"} if progress.points_to_the_past or looks_back else set()
-    if wish and wish.kind in _TAKING_A_FILE:
-        return {"read_file"}
     if not wish or wish.kind == "sum":
-        if not (places or progress.files or progress.memories) and wording.has(rule("personal")):
-            return {"read_file", "recall"}
-        is_open = not progress.files or wording.has(rule("looking_back")) or wording.has(rule("a_document"))
-        likeliest = set(matching.named(progress.request, [*progress.texts, *progress.unread]))
-        is_open |= bool(likeliest) and likeliest.isdisjoint(progress.texts)
-        return places if is_open or wish else set()
-    if any(PurePath(it).name.lower() in progress.request for it in progress.unread if not is_text(it)):
+        return _sources_of_an_answer(wording, places, is_a_sum=bool(wish))
+    return _sources_of_an_action(wording, places, wish)
+
+
+def _still_needs_facts(wording: Wording, wish: Wish | None) -> bool:
+    """Whether what is due rests on facts, and the model has not looked for them yet."""
+    progress = wording.progress
+    nameless = [it for it in progress.unread if is_nameless(it)]
+    needs_facts = wish.kind in _TAKING_A_TEXT if wish else bool(wording.questions)
+    needs_facts |= bool(wish and wish.kind in _TAKING_A_FILE and _is_one_of(nameless, wording))
+    has_read_in_vain = progress.files != progress.texts and not progress.fitting_reads
+    has_more_to_read = (progress.unread and wording.has(rule("several"))) or (nameless and has_read_in_vain)
+    has_looked = any(it.name in rule("looking") for it in progress.made) and not has_more_to_read
+    return needs_facts and not (has_looked or progress.is_follow_up or wording.has(rule("other_sources")))
+
+
+def _sources_of_an_answer(wording: Wording, places: set[str], *, is_a_sum: bool) -> set[str]:
+    """Where to look for a question or a sum. `places` are the tools that have something to find."""
+    progress = wording.progress
+    if not (places or progress.files or progress.memories) and wording.has(rule("personal")):
+        return {"read_file", "recall"}
+    is_open = not progress.files or wording.has(rule("looking_back")) or wording.has(rule("a_document"))
+    likeliest = set(matching.named(progress.request, [*progress.texts, *progress.unread]))
+    is_open |= bool(likeliest) and likeliest.isdisjoint(progress.texts)
+    return places if is_open or is_a_sum else set()
+
+
+def _sources_of_an_action(wording: Wording, places: set[str], wish: Wish) -> set[str]:
+    """Where to look before any other wish is fulfilled."""
+    progress = wording.progress
+    is_named = any(PurePath(it).name.lower() in progress.request for it in progress.unread if not is_text(it))
+    if wish.kind in _TAKING_A_FILE or is_named:
         return {"read_file"}
     if wish.kind == "write" and _lacks_a_source(wording, wish):
         return places or {"read_file", "recall"}
