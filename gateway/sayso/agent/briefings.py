@@ -46,24 +46,23 @@ class Briefings:
         self._redactor = redactor
         self._latest: LRUCache[int, _Briefed] = LRUCache(REMEMBERED_CHATS)
 
-    async def added_to(self, entries: Transcript, scope: Scope, room: int) -> Transcript:
-        """`room` is the tokens that all the entries may take."""
-        messages = [entry for entry, _ in entries if entry.role == "user"]
-        opening = next((it for it in messages if it.turn == entries[-1][0].turn), None)
-        if not opening:
-            return entries
+    async def ask(self, opening: Entry, scope: Scope, room: int) -> None:
+        """Get the briefings for a turn, unless it has them. `room` is the tokens that all entries may take."""
         briefed = self._latest.get(scope.conversation, _Briefed())
-        if briefed.turn != opening.turn:
-            briefings = await self._gather(scope, opening, room)
-            if taint := max((it.taint for it in briefings), default=0):
-                await self._store.write(transcript.raise_taint, opening.id, taint)
-            places = {
-                it: briefed.places.get(it, opening.id) if it.standing else opening.id for it in briefings
-            }
-            briefed = self._latest[scope.conversation] = _Briefed(opening.turn, places)
+        if briefed.turn == opening.turn:
+            return
+        briefings = await self._gather(scope, opening, room)
+        if taint := max((it.taint for it in briefings), default=0):
+            await self._store.write(transcript.raise_taint, opening.id, taint)
+        places = {it: briefed.places.get(it, opening.id) if it.standing else opening.id for it in briefings}
+        self._latest[scope.conversation] = _Briefed(opening.turn, places)
+
+    def added_to(self, entries: Transcript, scope: Scope) -> Transcript:
+        """The entries with the briefings. One whose message has left the context moves to the oldest message."""
+        first = next((it.id for it, _ in entries if it.role == "user"), 0)
         carried: dict[int, list[Briefing]] = {}
-        for briefing, place in briefed.places.items():
-            carried.setdefault(max(place, messages[0].id), []).append(briefing)
+        for briefing, place in self._latest.get(scope.conversation, _Briefed()).places.items():
+            carried.setdefault(max(place, first), []).append(briefing)
         return [
             (self._headed(it, carried[it.id]) if it.id in carried else it, calls) for it, calls in entries
         ]

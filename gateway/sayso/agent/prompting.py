@@ -25,7 +25,7 @@ from sayso.gate.glancing import READER
 from sayso.gate.toolbox import Toolbox
 from sayso.models import Answer, ModelClient, Models, estimate_tokens
 from sayso.screening import Redactor
-from sayso.store import Store, compaction, conversations, outbox
+from sayso.store import Store, compaction, conversations, outbox, transcript
 from sayso.store.conversations import Conversation
 from sayso.wording import say
 
@@ -206,15 +206,12 @@ class Prompter:
                 )
             ]
             start += guidance.examples(offer, context) if guided and conversation.mode != "plan" else []
-            window = Window.read(self.store.db, shown)
             room = usable - history.tokens_of(start) - _cost_of_tools(offer, guided=guided)
-            if (sees_files := _sees_files(model, scope, offer)) and shown is conversation:
-                window = replace(
-                    window, entries=await self.surroundings.added_to(window.entries, scope, room)
-                )
-            # Memories stand last, since a small model heeds what is near the message.
+            sees_files = _sees_files(model, scope, offer)
             if shown is conversation:
-                window = replace(window, entries=await self.briefings.added_to(window.entries, scope, room))
+                window = await self._furnished_window(scope, conversation, room, with_files=sees_files)
+            else:
+                window = Window.read(self.store.db, shown)
             room -= guidance.overhead(window.entries, room) if guided else 0
             if marks := window.compaction(room):
                 del window  # Many chats may wait for this write at once, and each would hold a full context.
@@ -234,6 +231,24 @@ class Prompter:
         return _Request(
             prompt, guided and bool(offer.all), sees_files, names, futile=guidance.futile_in(scope)
         )
+
+    async def _furnished_window(
+        self, scope: Scope, conversation: Conversation, room: int, *, with_files: bool
+    ) -> Window:
+        """The context, with the files and briefings that come along.
+
+        It is read after all waiting, or every chat that is waiting would hold a full context.
+        """
+        db = self.store.db
+        if not (opening := transcript.opening(db, conversation.id)):
+            return Window.read(db, conversation)
+        if with_files:
+            await self.surroundings.look(opening, scope, room)
+        await self.briefings.ask(opening, scope, room)
+        window = Window.read(db, conversation)
+        entries = self.surroundings.added_to(window.entries, scope) if with_files else window.entries
+        # Memories stand last, since a small model heeds what is near the message.
+        return replace(window, entries=self.briefings.added_to(entries, scope))
 
     async def _choices(self, scope: Scope) -> list[str] | None:
         """The paths to choose from, or None if there are too many. Any step may add one, so they are not cached."""

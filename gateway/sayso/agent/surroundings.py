@@ -18,6 +18,7 @@ from sayso.api.tools import Scope
 from sayso.gate.glancing import Glancing
 from sayso.models import estimate_tokens
 from sayso.screening import scan
+from sayso.store.transcript import Entry
 
 MOST_WALKED = 1000
 MOST_OPENED = 200
@@ -45,24 +46,24 @@ class Surroundings:
         self._glancing = glancing
         self._views: LRUCache[tuple[int, int], dict[int, View]] = LRUCache(REMEMBERED_CHATS)
 
-    async def added_to(self, entries: Transcript, scope: Scope, room: int) -> Transcript:
-        """`room` is the tokens that all the entries may take."""
-        messages = [entry for entry, _ in entries if entry.role == "user"]
-        kept = self._views.get((scope.conversation, scope.epoch), {})
-        views = {it.id: kept[it.id] for it in messages if it.id in kept}
-        opening = next((it for it in messages if it.turn == entries[-1][0].turn), None)
-        if opening and opening.id not in views:
-            words = matching.own_words(opening.content, has_outside_text=bool(opening.taint))
-            shown = {name: text for view in views.values() for name, text in view.texts.items()}
-            by_content = not (
-                opening.taint and matching.AN_ATTACHMENT.match(opening.content.partition("\n")[2])
-            )
-            view = await asyncio.to_thread(
-                self._look, scope, words, shown, room * OF_THE_ROOM, by_content=by_content
-            )
-            await self._glancing.record(scope, [it for it in view.texts if view.texts[it] != shown.get(it)])
-            views[opening.id] = view
-        self._views[scope.conversation, scope.epoch] = views
+    async def look(self, opening: Entry, scope: Scope, room: int) -> None:
+        """Take the view for a turn's first message, once. `room` is the tokens that all the entries may take."""
+        views = self._views.get(key := (scope.conversation, scope.epoch), {})
+        if opening.id in views:
+            return
+        words = matching.own_words(opening.content, has_outside_text=bool(opening.taint))
+        shown = {name: text for view in views.values() for name, text in view.texts.items()}
+        by_content = not (opening.taint and matching.AN_ATTACHMENT.match(opening.content.partition("\n")[2]))
+        view = await asyncio.to_thread(
+            self._view, scope, words, shown, room * OF_THE_ROOM, by_content=by_content
+        )
+        await self._glancing.record(scope, [it for it in view.texts if view.texts[it] != shown.get(it)])
+        self._views[key] = views | {opening.id: view}
+
+    def added_to(self, entries: Transcript, scope: Scope) -> Transcript:
+        """The entries with what was seen. The views of messages that are no longer among them are dropped."""
+        kept = self._views.get(key := (scope.conversation, scope.epoch), {})
+        views = self._views[key] = {it.id: kept[it.id] for it, _ in entries if it.id in kept}
         news = _news(views)
         return [
             (it.model_copy(update={"content": it.content.replace("\n", f"{news[it.id]}\n", 1)}), calls)
@@ -82,7 +83,7 @@ class Surroundings:
         )
         return text if text and self._glancing.admits(scope, path, text) else ""
 
-    def _look(
+    def _view(
         self, scope: Scope, words: str, shown: Mapping[str, str], room: float, *, by_content: bool
     ) -> View:
         """A file that was `shown` and has changed since comes again, so that no follow-up rests on its old text.

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FILE_NAME = "sayso.sqlite3"
 LARGEST_BATCH = 200
+READERS_CACHE = 256  # KiB. Each thread has its own, and every write makes it useless.
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -97,6 +98,7 @@ class Store:
         thread = threading.get_ident()
         if thread not in self._readers:
             self._readers[thread] = Db(self.file, read_only=True, on_damage=self._note_damage)
+            self._readers[thread].run(f"PRAGMA cache_size = -{READERS_CACHE}")
         return self._readers[thread]
 
     async def write(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -367,6 +367,13 @@ def context(db: Db, conversation: Conversation) -> list[tuple[Entry, list[Call]]
     return [*((entry, []) for entry in request), *kept]
 
 
+def opening(db: Db, conversation: int) -> Entry | None:
+    """The message with which the conversation's latest turn began."""
+    sql = """SELECT * FROM entries INDEXED BY entries_of_turn WHERE conversation = ?1 AND role = 'user'
+        AND turn = (SELECT turn FROM entries WHERE conversation = ?1 ORDER BY id DESC LIMIT 1) ORDER BY id LIMIT 1"""
+    return db.first(Entry, sql, conversation)
+
+
 def between(
     db: Db, conversation: int, first: int, end: int, limit: int = -1
 ) -> list[tuple[Entry, list[Call]]]:
