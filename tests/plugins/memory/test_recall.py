@@ -5,6 +5,7 @@ import pytest
 
 from sayso import Quote
 from sayso.testing import call, eventually
+from sayso_memory.passages import Passages
 from sayso_memory.periods import periods_in
 from tests.plugins.memory.asking import GROUP, ONE_PERSON, recall, stored_anywhere, tell
 from tests.promises.recording import CONFIG, STORED
@@ -36,6 +37,19 @@ async def test_a_long_attachment_is_found_by_its_end_and_german_by_any_ending(ow
     assert "File lease.txt: " in found
     assert "betragen drei Monate." in found
     assert len(await recall(owner, "note")) <= 4000
+
+
+async def test_a_very_common_word_is_found_but_stands_for_no_other(owner, monkeypatch):
+    await tell(owner, "Der Vertrag liegt im Keller.")
+    await owner.say("/new")
+    await tell(owner, "Vertragsende ist im Mai.")
+    await owner.say("/new")
+    assert "im Mai" in await recall(owner, "Vertrag")
+    monkeypatch.setattr("sayso_memory.passages.VERY_COMMON", 0)
+    passages = Passages(owner.gateway.parts.store, None)
+    found = passages.get(passages.with_word("vertrag", [range(2**62)]))
+    assert "Der Vertrag liegt im Keller." in {it.text for it in found}
+    assert "Vertragsende ist im Mai." not in {it.text for it in found}
 
 
 async def test_nothing_crosses_to_another_person_or_out_of_a_group(gateway, owner):
