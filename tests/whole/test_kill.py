@@ -144,6 +144,27 @@ async def test_only_the_message_that_crashes_sayso_is_set_aside_not_those_that_w
         assert [telegram.texts(user)[0] for user in (2, 3)] == ["Echo: second", "Echo: third"]
 
 
+async def test_a_message_that_has_met_the_most_crashes_is_tried_first(tmp_path):
+    async with TelegramServer() as telegram, OllamaServer("Hello.") as model:
+        model.default = for_ever
+        config = {"model": {"url": model.url, "warm": False, "parallel": 2}, **telegram.config(allow=[1, 2])}
+        async with Installed(tmp_path, config) as sayso:
+
+            async def kill_at_request(number):
+                await eventually(lambda: len(model.requests) == number, seconds=60)
+                await restart(sayso)
+
+            telegram.write("I have the older chat", user=1)
+            await eventually(lambda: telegram.texts(1), seconds=60)
+            telegram.write("early", user=2)
+            await kill_at_request(2)
+            telegram.write("late", user=1)
+            await kill_at_request(4)
+            await kill_at_request(6)
+            await eventually(lambda: len(model.requests) > 6, seconds=60)
+            assert echo(model.requests[6]) == "Echo: early"
+
+
 async def test_kill_9_in_mid_mission_repeats_no_finished_step(serve):
     sayso, _, phone = await serve(TelegramDriver)
     await phone.write(

@@ -2,14 +2,17 @@
 
 All messages and turns that were being worked on ("in hand") at a crash share the blame for it. Those that were in
 hand at two crashes are suspects, and are started one at a time after the restart. If Sayso crashes again, the
-suspect that was started last gets the full blame.
+suspect that was started last gets the full blame. The most blamed goes first, so that none can wait at the end of
+the line through crash after crash.
 """
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from operator import itemgetter
 
 from sayso.store import Db, Store, facts, inbox, requests, transcript
+from sayso.store.events import Topic
 from sayso.store.inbox import Lane, Waiting
 from sayso.store.transcript import Turn
 
@@ -26,17 +29,20 @@ class Suspects:
         self._last_done: asyncio.Event | None = None
 
     def blame(self, db: Db, conversations: Sequence[int]) -> None:
-        """Count a crash against what these conversations had in hand."""
-        in_hand = {name: it for key in conversations for name, it in _in_hand(db, key).items()}
-        self._waiting = {name for name, it in in_hand.items() if it.crashes}
-        suspect = facts.suspect(db)
-        for name, it in in_hand.items():
+        """Count a crash against what these conversations had in hand, and wake them, the most blamed first."""
+        in_hand = [(key, name, it) for key in conversations for name, it in _in_hand(db, key).items()]
+        self._waiting = {name for _, name, it in in_hand if it.crashes}
+        suspect, totals = facts.suspect(db), list[tuple[float, int]]()
+        for key, name, it in in_hand:
             share = 1 if name == suspect and it.crashes else 1 / len(in_hand)
+            totals.append((it.crashes + share, key))
             if isinstance(it, Turn):
                 transcript.count_crash(db, it, share)
             else:
                 inbox.count_crash(db, it, share)
         facts.note_suspect(db, "")
+        for _, key in sorted(totals, key=itemgetter(0), reverse=True):
+            db.emit(Topic.WORK, key)
 
     @asynccontextmanager
     async def one_at_a_time(self, conversation: int, lane: Lane) -> AsyncIterator[None]:

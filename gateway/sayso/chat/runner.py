@@ -76,9 +76,10 @@ class Runner:
             if request.kind == "live":
                 requests.close(db, request, "void")
         waking.report_lost(db)
-        woken = conversations.wake_all(db)
         if crashed:
-            self._suspects.blame(db, [it for it in woken if conversations.get(db, it).presence != "away"])
+            busy = conversations.with_work(db)
+            self._suspects.blame(db, [it for it in busy if conversations.get(db, it).presence != "away"])
+        conversations.wake_all(db)
         outbox.wake_all(db)
 
     def on_event(self, event: Event) -> None:

@@ -181,11 +181,10 @@ def with_work(db: Db) -> list[int]:
     )
 
 
-def wake_all(db: Db) -> list[int]:
-    """Announce every conversation that has work, and return them."""
-    for conversation in (busy := with_work(db)):
+def wake_all(db: Db) -> None:
+    """Announce every conversation that has work."""
+    for conversation in with_work(db):
         db.emit(Topic.WORK, conversation)
-    return busy
 
 
 def start_afresh(db: Db, conversation: int) -> None:
