@@ -16,6 +16,7 @@ from sayso.sdk.tools import Scope
 from sayso_memory.meanings import Meanings
 from sayso_memory.memories import Memories, Memory
 from sayso_memory.passages import Passage, Passages, ids_of
+from sayso_memory.threads import in_thread
 from sayso_memory.words import MOST_WORDS, share_within, telling
 
 KNOWN = "What you know about the user"
@@ -92,7 +93,7 @@ class Reminding:
         """Outside text makes the gate ask, so it takes a shared word to come along."""
         if not facts:
             return []
-        found = [it for it in await asyncio.to_thread(self.memories.search, scope, message) if it in facts]
+        found = [it for it in await in_thread(self.memories.search, scope, message) if it in facts]
         meant = await by_meaning(self.meanings, message, [it for it in facts if not it.taint], PATIENCE)
         best = list(dict.fromkeys([*found[:3], *meant, *found]))[:MOST_MATCHING]
         return best[: _fitting((it.text for it in best), MATCHING_ROOM)]
@@ -110,9 +111,9 @@ class Reminding:
             return []
         if max(limits.values()) > self.passages.indexed:
             await self.passages.catch_up()
-        said = await asyncio.to_thread(self._best_unnoted, limits, message)
+        said = await in_thread(self._best_unnoted, limits, message)
         trace, zone = (
-            await asyncio.to_thread(self._best_trace, limits, message),
+            await in_thread(self._best_trace, limits, message),
             ZoneInfo(scope.person.timezone),
         )
         lines = [Briefing(SAID, f'{_day(it, zone)} "{it.text}"') for it in said]

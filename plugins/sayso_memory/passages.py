@@ -11,6 +11,7 @@ from functools import partial
 
 from sayso.sdk.memory import Past, Said
 from sayso.sdk.plugins import Database
+from sayso_memory.threads import in_thread
 from sayso_memory.words import fts_term
 
 PER_CHAT = 2**32
@@ -63,7 +64,7 @@ class Passages:
         """Index what has been said since. It may be cancelled at any point."""
         while True:
             async with self._indexing:
-                if not (batch := await asyncio.to_thread(self._next_batch)):
+                if not (batch := await in_thread(self._next_batch)):
                     return
                 await self._database.transact(partial(_insert, batch=batch))
 
