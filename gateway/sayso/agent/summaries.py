@@ -3,7 +3,9 @@
 No turn waits for a summary. Until it is there, and if it fails, the digest's lines stand for what was dropped.
 """
 
+import asyncio
 import logging
+from collections import defaultdict
 
 from sayso.agent.history import Exchange, Transcript
 from sayso.agent.prompt import prompt_text
@@ -39,6 +41,8 @@ class Summaries:
         self._store = store
         self._models = models
         self._redactor = redactor
+        self._writing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """A model writes one summary at a time. Each that waited for it would hold its hundreds of entries."""
 
     def resume(self) -> None:
         for conversation in compaction.awaiting_summary(self._store.db):
@@ -53,8 +57,10 @@ class Summaries:
             await self._store.write(compaction.skip_summary, key)
             return False
         try:
-            await self._wait_for_quiet(self._models.summaries(conversation.model))
-            await self._sum_up(conversations.get(self._store.db, key))
+            writer = self._models.summaries(conversation.model)
+            async with self._writing[writer.name]:
+                await self._wait_for_quiet(writer)
+                await self._sum_up(conversations.get(self._store.db, key))
         except Recalled:
             return True
         except ModelError as error:
