@@ -12,7 +12,6 @@ from contextlib import asynccontextmanager
 from operator import itemgetter
 
 from sayso.store import Db, Store, facts, inbox, requests, transcript
-from sayso.store.events import Topic
 from sayso.store.inbox import Lane, Waiting
 from sayso.store.transcript import Turn
 
@@ -28,8 +27,8 @@ class Suspects:
         self._waiting: set[str] = set()
         self._last_done: asyncio.Event | None = None
 
-    def blame(self, db: Db, conversations: Sequence[int]) -> None:
-        """Count a crash against what these conversations had in hand, and wake them, the most blamed first."""
+    def blame(self, db: Db, conversations: Sequence[int]) -> list[int]:
+        """Count a crash against what these conversations had in hand. Returns those, the most blamed first."""
         in_hand = [(key, name, it) for key in conversations for name, it in _in_hand(db, key).items()]
         self._waiting = {name for _, name, it in in_hand if it.crashes}
         suspect, totals = facts.suspect(db), list[tuple[float, int]]()
@@ -41,8 +40,7 @@ class Suspects:
             else:
                 inbox.count_crash(db, it, share)
         facts.note_suspect(db, "")
-        for _, key in sorted(totals, key=itemgetter(0), reverse=True):
-            db.emit(Topic.WORK, key)
+        return [key for _, key in sorted(totals, key=itemgetter(0), reverse=True)]
 
     @asynccontextmanager
     async def one_at_a_time(self, conversation: int, lane: Lane) -> AsyncIterator[None]:

@@ -76,10 +76,8 @@ class Runner:
             if request.kind == "live":
                 requests.close(db, request, "void")
         waking.report_lost(db)
-        if crashed:
-            busy = conversations.with_work(db)
-            self._suspects.blame(db, [it for it in busy if conversations.get(db, it).presence != "away"])
-        conversations.wake_all(db)
+        present = [it for it in conversations.with_work(db) if conversations.get(db, it).presence != "away"]
+        conversations.wake_all(db, first=self._suspects.blame(db, present) if crashed else [])
         outbox.wake_all(db)
 
     def on_event(self, event: Event) -> None:

@@ -181,9 +181,9 @@ def with_work(db: Db) -> list[int]:
     )
 
 
-def wake_all(db: Db) -> None:
-    """Announce every conversation that has work."""
-    for conversation in with_work(db):
+def wake_all(db: Db, first: list[int]) -> None:
+    """Announce every conversation that has work, beginning with the `first`."""
+    for conversation in dict.fromkeys([*first, *with_work(db)]):
         db.emit(Topic.WORK, conversation)
 
 
