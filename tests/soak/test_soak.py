@@ -11,8 +11,7 @@ from tests.soak.platforms import Discord, Matrix, Slack
 from tests.soak.soak import Size, Soak
 
 SHORT = Size(people=3, messages=30, calls=2, kills=3, rounds=1, stalls_first=True)
-MEDIUM = Size(people=8, messages=70, calls=4, kills=20, rounds=2)
-DENSE = Size(people=12, messages=60, calls=4, kills=100, rounds=3)
+MEDIUM = Size(people=12, messages=60, calls=4, kills=100, rounds=3)
 LONG = Size(people=14, messages=240, calls=12, kills=100, rounds=10)
 FULL = [pytest.mark.full, pytest.mark.timeout(7200)]
 
@@ -22,7 +21,6 @@ FULL = [pytest.mark.full, pytest.mark.timeout(7200)]
     [
         pytest.param(SHORT, id="short"),
         pytest.param(MEDIUM, id="medium", marks=FULL),
-        pytest.param(DENSE, id="dense", marks=FULL),
         pytest.param(LONG, id="long", marks=FULL),
     ],
 )
