@@ -1,10 +1,10 @@
 """What comes along with a message, so that the model need not call `recall`."""
 
 import asyncio
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from heapq import nlargest
@@ -18,6 +18,8 @@ from sayso_memory.memories import Memories, Memory
 from sayso_memory.passages import Passage, Passages, ids_of
 from sayso_memory.threads import in_thread
 from sayso_memory.words import MOST_WORDS, share_within, telling
+
+log = logging.getLogger(__name__)
 
 KNOWN = "What you know about the user"
 SAID = "The user said in earlier chats"
@@ -82,11 +84,13 @@ class Reminding:
         facts, message = self.memories.all(scope), message[:LOOKED_AT]
         always = standing(facts)
         lines = [Briefing(KNOWN, _line(it, scope), standing=True) for it in always]
-        with suppress(TimeoutError):
+        try:
             async with asyncio.timeout(LONGEST_SEARCH):
                 matching = await self._matching(scope, message, set(facts) - set(always))
                 lines += [Briefing(KNOWN, _line(it, scope), taint=it.taint) for it in matching]
                 lines += await self._from_past(scope, message)
+        except TimeoutError:
+            log.warning("Memory was too slow, so a message goes to the model without all that matches it")
         return lines
 
     async def _matching(self, scope: Scope, message: str, facts: set[Memory]) -> list[Memory]:
@@ -112,10 +116,8 @@ class Reminding:
         if max(limits.values()) > self.passages.indexed:
             await self.passages.catch_up()
         said = await in_thread(self._best_unnoted, limits, message)
-        trace, zone = (
-            await in_thread(self._best_trace, limits, message),
-            ZoneInfo(scope.person.timezone),
-        )
+        trace = await in_thread(self._best_trace, limits, message)
+        zone = ZoneInfo(scope.person.timezone)
         lines = [Briefing(SAID, f'{_day(it, zone)} "{it.text}"') for it in said]
         if trace and trace not in said:
             what = "a message" if trace.speaker == "person" else "something that the user sent"

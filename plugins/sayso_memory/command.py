@@ -1,5 +1,6 @@
 """/memory, /memory WORDS, /memory replaced, /memory correct NUMBER TEXT, and /memory forget NUMBER or all."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -7,7 +8,6 @@ from sayso.sdk.tools import Command, Item, ItemAction, Scope
 from sayso.sdk.wording import Words, render
 from sayso_memory import say
 from sayso_memory.memories import LONGEST_MEMORY, Memories, Memory
-from sayso_memory.threads import in_thread
 
 FORGET = ("forget", "delete", "vergiss", "vergessen", "löschen")
 CORRECT = ("correct", "edit", "korrigiere", "korrigieren", "ändern")
@@ -27,7 +27,9 @@ def memory_command(memories: Memories) -> Command:
         if rest.lower() in REPLACED:
             return _listing(scope, memories.replaced(scope), "listing_replaced", "none_replaced")
         if rest:
-            return _listing(scope, await in_thread(memories.search, scope, rest), "listing", "no_match")
+            return _listing(
+                scope, await asyncio.to_thread(memories.search, scope, rest), "listing", "no_match"
+            )
         return _listing(scope, memories.all(scope), "listing", "empty")
 
     async def forget(scope: Scope, which: str) -> Words:

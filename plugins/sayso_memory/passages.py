@@ -18,7 +18,7 @@ PER_CHAT = 2**32
 """A chat has a range of ids, so that a search can keep to it, and a passage's neighbours are one id away."""
 READ_AT_ONCE = 200
 WRITTEN_AT_ONCE = 300  # passages, so that messages are never kept waiting for long
-VERY_COMMON = 2000  # passages that have a word
+VERY_COMMON = 2000  # passages of all chats that have a word, with any ending
 LONGEST_NOTABLE = 2000  # characters; a longer message was most likely pasted
 MEMORY_TOOLS = frozenset({"remember", "forget"})
 
@@ -74,12 +74,12 @@ class Passages:
             await self._database.transact(lambda db: db.execute("UPDATE memory_state SET untidy = 0").close())
 
     def with_word(self, word: str, among: Iterable[range]) -> set[int]:
-        """A very common word does not stand for those that start like it.
+        """A very common word is not searched as a prefix.
 
-        FTS5 would first gather their places in all chats, so that each search would grow with the store.
+        For a prefix, FTS5 first gathers the matches in all chats, so that each search would grow with the store.
         """
-        exact, sql = f'"{word}"', "SELECT 1 FROM memory_words(?) LIMIT 1 OFFSET ?"
-        term = exact if self._database.query(sql, exact, VERY_COMMON) else fts_term(word)
+        forms, sql = fts_term(word, as_prefix=False), "SELECT 1 FROM memory_words(?) LIMIT 1 OFFSET ?"
+        term = forms if self._database.query(sql, forms, VERY_COMMON) else fts_term(word)
         sql = "SELECT json_group_array(rowid) FROM memory_words(?) WHERE rowid >= ? AND rowid < ?"
         found = (self._database.query(sql, term, it.start, it.stop) for it in among)
         return {it for rows in found for it in json.loads(rows[0][0])}

@@ -1,5 +1,6 @@
 """One search of a person's past: by words, by the days that it names, and by meaning."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -12,7 +13,6 @@ from sayso_memory.meanings import Meanings
 from sayso_memory.passages import Passages, ids_of
 from sayso_memory.periods import periods_in
 from sayso_memory.ranking import Hit, Word
-from sayso_memory.threads import in_thread
 from sayso_memory.words import MOST_WORDS, telling
 
 CANDIDATES = 150  # by words, and as many again for each period and by meaning
@@ -33,10 +33,10 @@ class Search:
             return []
         if max(it.latest for it in known) > self.passages.indexed:
             await self.passages.catch_up()
-        words, periods, ids = await in_thread(self._by_words, query, chats, zone)
+        words, periods, ids = await asyncio.to_thread(self._by_words, query, chats, zone)
         among = [ids_of(it) for it in chats]
         meanings = await self.meanings.closeness(query, among, also=ids, best=CANDIDATES, within=PATIENCE)
-        return await in_thread(self._rank, query, ids, words, periods, meanings, zone)
+        return await asyncio.to_thread(self._rank, query, ids, words, periods, meanings, zone)
 
     def _by_words(
         self, query: str, chats: Sequence[int], zone: ZoneInfo

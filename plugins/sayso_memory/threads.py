@@ -1,7 +1,7 @@
-"""The threads in which memory reads the store.
+"""The threads for the reads that memory makes with every message.
 
-Each thread that reads keeps a connection and its share of the heap, a few MiB in all. Memory reads with every
-message, so in the common pool it would in time make every thread do so.
+A thread that has read keeps a connection and its share of the heap, a few MiB in all. In the common pool, reads
+this frequent would give every thread one. Searches that somebody asks for stay there, so they hold up no message.
 """
 
 import asyncio

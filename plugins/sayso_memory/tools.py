@@ -1,5 +1,6 @@
 """remember, recall and forget."""
 
+import asyncio
 from collections.abc import Sequence
 
 from sayso.sdk.tools import Effects, Level, Result, Scope, Tool, ToolContext, ToolError, tool
@@ -7,7 +8,6 @@ from sayso_memory import ranking, say
 from sayso_memory.briefing import by_meaning
 from sayso_memory.memories import LONGEST_MEMORY, Memories, Memory
 from sayso_memory.searching import Search
-from sayso_memory.threads import in_thread
 
 MOST_RECALLED = 10
 ROOM = 4000  # characters of an answer, as far as past chats fill it
@@ -44,7 +44,7 @@ def memory_tools(memories: Memories, search: Search, limit: int) -> list[Tool]:
         """Search what you know about the user, and their past chats and attachments."""
         scope, kept = context.scope, memories.all(context.scope)
         hits = await search(scope, query)
-        found = await in_thread(memories.search, scope, query)
+        found = await asyncio.to_thread(memories.search, scope, query)
         found += await by_meaning(search.meanings, query, [it for it in kept if it not in found], PATIENCE)
         facts = _listing("", found)
         runs = ranking.fit(hits, max(ROOM - len(facts.text), ROOM // 4))
@@ -58,11 +58,11 @@ def memory_tools(memories: Memories, search: Search, limit: int) -> list[Tool]:
     @tool(forgetting)
     async def forget(context: ToolContext, what: str) -> Result:
         """Delete one memory, given by its number or by words from it."""
-        found = await in_thread(memories.meant, context.scope, what)
+        found = await asyncio.to_thread(memories.meant, context.scope, what)
         if len(found) == 1:
             await memories.remove(context.scope, found)
             return Result(f"Forgot #{found[0].id}.", show=say("forgot", text=found[0].text))
-        if near := found or await in_thread(memories.search, context.scope, what):
+        if near := found or await asyncio.to_thread(memories.search, context.scope, what):
             return _listing("Nothing was deleted. Call it again with one number:", near, success=False)
         return Result("Nothing was deleted: there is no such memory. recall shows them.", success=False)
 

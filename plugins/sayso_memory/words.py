@@ -9,7 +9,8 @@ SHORTEST_PART = 4  # A shorter word is part of too many others.
 
 _GAP = re.compile(r"[\s\x00-/:-@\[-`{-\x7f\u00a0-\u00bf\u2000-\u206f\u3000-\u3003]+")
 _WORD = re.compile(r"[^\W_]+")
-_GERMAN_ENDING = re.compile(r"(?:e[mnrs]?|s)$")
+_GERMAN_ENDINGS = ("e", "em", "en", "er", "es", "s")
+_GERMAN_ENDING = re.compile(f"(?:{'|'.join(_GERMAN_ENDINGS)})$")
 _ENGLISH = """a about after again all also am an and any are as at be because been before being both but by can could
     d did do does doing for from had has have having he her here hers hi him his how i if in into is it its just kind
     kinds ll m me more most my no not of ok okay on once only or other our out over own please re s same she should so
@@ -34,10 +35,16 @@ def telling(text: str) -> list[str]:
     return list(dict.fromkeys(it for it in words if it not in STOP_WORDS))
 
 
-def fts_term(word: str) -> str:
-    """FTS5 knows English endings. A long word also stands for those that start like it, which serves German."""
+def fts_term(word: str, *, as_prefix: bool = True) -> str:
+    """FTS5 knows only English endings. To serve German, a long word also matches every word that starts with its stem.
+
+    Without `as_prefix`, it matches only its stem with the usual German endings.
+    """
     stem = _GERMAN_ENDING.sub("", word)
-    return f'("{word}" OR "{stem}"*)' if len(stem) >= SHORTEST_STEM and stem.isalpha() else f'"{word}"'
+    if len(stem) < SHORTEST_STEM or not stem.isalpha():
+        return f'"{word}"'
+    forms = [f'"{word}"', f'"{stem}"*'] if as_prefix else [f'"{stem}{it}"' for it in ("", *_GERMAN_ENDINGS)]
+    return f"({' OR '.join(forms)})"
 
 
 def is_inside(word: str, text: str) -> bool:

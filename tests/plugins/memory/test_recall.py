@@ -39,16 +39,19 @@ async def test_a_long_attachment_is_found_by_its_end_and_german_by_any_ending(ow
     assert len(await recall(owner, "note")) <= 4000
 
 
-async def test_a_very_common_word_is_found_but_stands_for_no_other(owner, monkeypatch):
+@pytest.mark.parametrize("word", ["vertrag", "vertrages", "vertragen"])
+async def test_a_very_common_word_is_found_with_any_ending_but_not_as_a_prefix(owner, monkeypatch, word):
     await tell(owner, "Der Vertrag liegt im Keller.")
+    await owner.say("/new")
+    await tell(owner, "Wir vertragen uns.")
     await owner.say("/new")
     await tell(owner, "Vertragsende ist im Mai.")
     await owner.say("/new")
     assert "im Mai" in await recall(owner, "Vertrag")
     monkeypatch.setattr("sayso_memory.passages.VERY_COMMON", 0)
     passages = Passages(owner.gateway.parts.store, None)
-    found = passages.get(passages.with_word("vertrag", [range(2**62)]))
-    assert "Der Vertrag liegt im Keller." in {it.text for it in found}
+    found = passages.get(passages.with_word(word, [range(2**62)]))
+    assert {"Der Vertrag liegt im Keller.", "Wir vertragen uns."} <= {it.text for it in found}
     assert "Vertragsende ist im Mai." not in {it.text for it in found}
 
 
