@@ -1,8 +1,10 @@
+import asyncio
 from itertools import pairwise
+from types import ModuleType
 
 import pytest
 
-from sayso import Chat
+from sayso import Chat, hookimpl
 from sayso.agent import matching
 from sayso.testing import ScriptedModel, call
 
@@ -64,6 +66,38 @@ async def test_only_what_has_changed_comes_again_so_the_cache_holds(gateway, own
     prompts = [it.messages for it in gateway.model.prompts]
     assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(prompts))
     assert len(gateway.host.audit()) == 2
+
+
+async def test_a_file_is_audited_again_once_it_has_left_the_context_under_another_model(start):
+    models = {"far": {"provider": "scripted", "files_along": False}}
+    gateway = await start({"models": models}, model=ScriptedModel(context=5000))
+    gateway.model.default, owner = "Noted.", gateway.user()
+    fill(gateway)
+    await owner.say("whats our hotel")
+    await owner.say("/model far")
+    while "whats our hotel" in gateway.model.prompts[-1].messages[1].content:
+        await owner.say("filler " * 200)
+    await owner.say("/model default")
+    await owner.say("whats our hotel")
+    assert "Seeblick" in gateway.model.last
+    assert len(gateway.host.audit()) == 2
+
+
+async def test_more_chats_at_once_than_are_remembered_all_get_their_file(start, monkeypatch):
+    monkeypatch.setattr("sayso.agent.surroundings.REMEMBERED_CHATS", 1)
+    both = asyncio.Barrier(2)
+
+    class Slow:
+        async def brief(self, scope, message):
+            await both.wait()
+            return []
+
+    plugin = ModuleType("slow")
+    plugin.sayso_briefers = hookimpl(lambda: [Slow()])
+    gateway = await start(plugins={"slow": plugin})
+    fill(gateway)
+    await asyncio.gather(*(gateway.user(it).say("whats our hotel") for it in ("owner", "user")))
+    assert ["Seeblick" in it.messages[-1].content for it in gateway.model.prompts] == [True, True]
 
 
 async def test_the_listing_outlasts_the_message_that_it_came_with(start):

@@ -13,7 +13,7 @@ from sayso.agent.grounding import may_be_made_up, with_real_paths
 from sayso.agent.progress import Progress
 from sayso.agent.prompt import Offer, make_offer, system_prompt
 from sayso.agent.summaries import Summaries
-from sayso.agent.surroundings import Surroundings
+from sayso.agent.surroundings import Surroundings, with_views
 from sayso.agent.window import Window, move_marks
 from sayso.api.errors import ModelError
 from sayso.api.models import Message, Prompt, ToolCall, ToolSchema
@@ -242,13 +242,12 @@ class Prompter:
         db = self.store.db
         if not (opening := transcript.opening(db, conversation.id)):
             return Window.read(db, conversation)
-        if with_files:
-            await self.surroundings.look(opening, scope, room)
+        since = transcript.start_of_context(db, conversation)
+        views = await self.surroundings.look(opening, since, scope, room) if with_files else {}
         await self.briefings.ask(opening, scope, room)
         window = Window.read(db, conversation)
-        entries = self.surroundings.added_to(window.entries, scope) if with_files else window.entries
         # Memories stand last, since a small model heeds what is near the message.
-        return replace(window, entries=self.briefings.added_to(entries, scope))
+        return replace(window, entries=self.briefings.added_to(with_views(window.entries, views), scope))
 
     async def _choices(self, scope: Scope) -> list[str] | None:
         """The paths to choose from, or None if there are too many. Any step may add one, so they are not cached."""

@@ -46,31 +46,17 @@ class Surroundings:
         self._glancing = glancing
         self._views: LRUCache[tuple[int, int], dict[int, View]] = LRUCache(REMEMBERED_CHATS)
 
-    async def look(self, opening: Entry, scope: Scope, room: int) -> None:
-        """Take the view for a turn's first message, once. `room` is the tokens that all the entries may take."""
-        views = self._views.get(key := (scope.conversation, scope.epoch), {})
-        if opening.id in views:
-            return
-        words = matching.own_words(opening.content, has_outside_text=bool(opening.taint))
-        shown = {name: text for view in views.values() for name, text in view.texts.items()}
-        by_content = not (opening.taint and matching.AN_ATTACHMENT.match(opening.content.partition("\n")[2]))
-        view = await asyncio.to_thread(
-            self._view, scope, words, shown, room * OF_THE_ROOM, by_content=by_content
-        )
-        await self._glancing.record(scope, [it for it in view.texts if view.texts[it] != shown.get(it)])
-        self._views[key] = views | {opening.id: view}
+    async def look(self, opening: Entry, since: int, scope: Scope, room: int) -> Mapping[int, View]:
+        """The views by the id of their message, from `since` on. That for a turn's `opening` is taken once.
 
-    def added_to(self, entries: Transcript, scope: Scope) -> Transcript:
-        """The entries with what was seen. The views of messages that are no longer among them are dropped."""
-        kept = self._views.get(key := (scope.conversation, scope.epoch), {})
-        views = self._views[key] = {it.id: kept[it.id] for it, _ in entries if it.id in kept}
-        news = _news(views)
-        return [
-            (it.model_copy(update={"content": it.content.replace("\n", f"{news[it.id]}\n", 1)}), calls)
-            if news.get(it.id)
-            else (it, calls)
-            for it, calls in entries
-        ]
+        `room` is the tokens that all the entries may take.
+        """
+        earlier = self._views.get(key := (scope.conversation, scope.epoch), {})
+        views = {entry: view for entry, view in earlier.items() if entry >= since}
+        if opening.id not in views:
+            views[opening.id] = await self._audited_view(opening, views.values(), scope, room)
+        self._views[key] = views
+        return views
 
     def names(self, scope: Scope, most: int, depth: int | None = None) -> list[str]:
         """The first paths as a model would write them, a folder's with a slash. It blocks."""
@@ -82,6 +68,16 @@ class Surroundings:
             self._glancing.text(scope, path := scope.folder / name, LARGEST) if name.isprintable() else None
         )
         return text if text and self._glancing.admits(scope, path, text) else ""
+
+    async def _audited_view(self, opening: Entry, earlier: Iterable[View], scope: Scope, room: int) -> View:
+        words = matching.own_words(opening.content, has_outside_text=bool(opening.taint))
+        shown = {name: text for view in earlier for name, text in view.texts.items()}
+        by_content = not (opening.taint and matching.AN_ATTACHMENT.match(opening.content.partition("\n")[2]))
+        view = await asyncio.to_thread(
+            self._view, scope, words, shown, room * OF_THE_ROOM, by_content=by_content
+        )
+        await self._glancing.record(scope, [it for it in view.texts if view.texts[it] != shown.get(it)])
+        return view
 
     def _view(
         self, scope: Scope, words: str, shown: Mapping[str, str], room: float, *, by_content: bool
@@ -118,6 +114,17 @@ class Surroundings:
         paths = list(dict.fromkeys(scope.folder / it for it in likeliest_first))[:MOST_OPENED]
         read = {scope.show(it): self._glancing.text(scope, it, LARGEST) for it in paths}
         return {name: text for name, text in read.items() if text is not None}
+
+
+def with_views(entries: Transcript, views: Mapping[int, View]) -> Transcript:
+    """The entries with what was seen in their headings."""
+    news = _news({it.id: views[it.id] for it, _ in entries if it.id in views})
+    return [
+        (it.model_copy(update={"content": it.content.replace("\n", f"{news[it.id]}\n", 1)}), calls)
+        if news.get(it.id)
+        else (it, calls)
+        for it, calls in entries
+    ]
 
 
 def _news(views: Mapping[int, View]) -> dict[int, str]:

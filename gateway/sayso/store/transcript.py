@@ -367,6 +367,13 @@ def context(db: Db, conversation: Conversation) -> list[tuple[Entry, list[Call]]
     return [*((entry, []) for entry in request), *kept]
 
 
+def start_of_context(db: Db, conversation: Conversation) -> int:
+    """The id at which the oldest turn in the context began."""
+    sql = """SELECT min(id) FROM entries INDEXED BY entries_of_turn WHERE conversation = ?1
+        AND turn = (SELECT turn FROM entries WHERE conversation = ?1 AND id >= ?2 ORDER BY id LIMIT 1)"""
+    return int(db.value(sql, conversation.id, conversation.first_entry) or conversation.first_entry)
+
+
 def opening(db: Db, conversation: int) -> Entry | None:
     """The message with which the conversation's latest turn began."""
     sql = """SELECT * FROM entries INDEXED BY entries_of_turn WHERE conversation = ?1 AND role = 'user'
