@@ -89,8 +89,8 @@ def long_chat(start):
     return make
 
 
-def stored(gateway):
-    return conversations.find(gateway.parts.store.db, gateway.user().address, "memory:owner")
+def stored(gateway, name="owner"):
+    return conversations.find(gateway.parts.store.db, gateway.user(name).address, f"memory:{name}")
 
 
 async def test_what_is_dropped_becomes_a_summary_with_the_taint_of_its_sources(long_chat):
@@ -111,6 +111,26 @@ async def test_a_summary_gives_up_the_only_slot_to_a_person(long_chat):
     config = {"agent": {"summaries": True}, "model": {"parallel": 1}}
     gateway = await long_chat(lambda _: asyncio.Event().wait(), config)
     assert await gateway.user().say("And?") == "Noted."
+
+
+async def test_a_model_writes_one_summary_at_a_time_and_each_chat_gets_its_own(long_chat):
+    go_on, under_way, at_once = asyncio.Event(), [], []
+
+    async def slowly(prompt):
+        under_way.append(prompt)
+        at_once.append(len(under_way))
+        await go_on.wait()
+        under_way.pop()
+        return "All is well."
+
+    gateway = await long_chat(slowly, {"agent": {"summaries": True}, "model": {"parallel": 8}})
+    await gateway.user("user").say("Hello.")
+    while not stored(gateway, "user").first_entry:
+        await gateway.user("user").say("filler " * 200)
+    assert await gateway.user("user").say("And?") == "Noted."
+    go_on.set()
+    await eventually(lambda: stored(gateway).summary and stored(gateway, "user").summary)
+    assert max(at_once) == 1
 
 
 async def test_a_line_for_each_message_stands_in_until_a_summary_succeeds(long_chat):

@@ -42,7 +42,7 @@ class Summaries:
         self._models = models
         self._redactor = redactor
         self._writing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        """A model writes one summary at a time. Each that waited for it would hold its hundreds of entries."""
+        """A model writes one summary at a time. Entries are read under the lock, so waiting chats hold none."""
 
     def resume(self) -> None:
         for conversation in compaction.awaiting_summary(self._store.db):
@@ -58,9 +58,13 @@ class Summaries:
             return False
         try:
             writer = self._models.summaries(conversation.model)
+            reader = self._models.named(conversation.model)
+            tokens = min(MOST_TOKENS, min(await writer.context(), await reader.context()) // OF_THE_CONTEXT)
             async with self._writing[writer.name]:
                 await self._wait_for_quiet(writer)
-                await self._sum_up(conversations.get(self._store.db, key))
+                latest = conversations.get(self._store.db, key)
+                if latest.model == conversation.model:  # After a `/model`, the next step chooses anew.
+                    await self._sum_up(latest, writer, tokens)
         except Recalled:
             return True
         except ModelError as error:
@@ -73,14 +77,12 @@ class Summaries:
         if model.settings.parallel == 1:
             await self._store.until(lambda: not compaction.is_any_turn_at_work(self._store.db))
 
-    async def _sum_up(self, conversation: Conversation) -> None:
+    async def _sum_up(self, conversation: Conversation, writer: ModelClient, tokens: int) -> None:
         """Take as many of the oldest entries that the summary lacks as fit into one request."""
         first, end = conversation.first_unsummarised, conversation.first_entry
         if first >= end:
             return
-        writer, reader = self._models.summaries(conversation.model), self._models.named(conversation.model)
         context = await writer.context()
-        tokens = min(MOST_TOKENS, min(context, await reader.context()) // OF_THE_CONTEXT)
         entries = transcript.between(self._store.db, conversation.id, first, end, MOST_ENTRIES + 1)
         notes = "\n".join(filter(None, [conversation.summary, conversation.digest]))
         told = _retold(entries[:MOST_ENTRIES], int(context * FOR_THE_SOURCES) - estimate_tokens(notes))
