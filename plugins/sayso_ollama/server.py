@@ -71,7 +71,8 @@ def chat_client(settings: ModelSettings) -> AsyncClient:
     """The client for all of a model's answers.
 
     A request costs far less through aiohttp than through httpx's own transport. But the latter follows the proxy
-    settings, and copes better with what a proxy may send, so a server on another machine keeps it.
+    settings, and copes better with what a proxy may send, so a server on another machine keeps it. Through
+    aiohttp, a chunk whose framing is corrupt is noticed only when `model.timeout` runs out.
     """
     options = client_options(settings)
     if is_on_this_machine(settings):
