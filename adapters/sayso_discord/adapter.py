@@ -88,7 +88,8 @@ class DiscordAdapter:
 
     async def _connected(self) -> Client:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._signed_in.wait(), CONNECTING)
+            async with asyncio.timeout(CONNECTING):
+                await self._signed_in.wait()
         if not self._client:
             raise RetryLater(say("not_connected"))
         return self._client

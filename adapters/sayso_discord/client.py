@@ -44,8 +44,12 @@ class Client(discord.Client):
     async def signed_in(self) -> AsyncIterator[None]:
         """For calls only. `listen` opens the gateway."""
         async with self:
-            await self.call(asyncio.wait_for(self.login(self._settings.token.get_secret_value()), TIMEOUT))
+            await self.call(self._log_in())
             yield
+
+    async def _log_in(self) -> None:
+        async with asyncio.timeout(TIMEOUT):
+            await self.login(self._settings.token.get_secret_value())
 
     def check_app(self) -> None:
         """Raises `NeedsOperator` if a setting in the developer portal keeps messages or presses from Sayso."""

@@ -131,7 +131,8 @@ class Receiver:
 
 async def _in_time(look_up: Awaitable[T], *, otherwise: T) -> T:
     try:
-        return await asyncio.wait_for(look_up, PATIENCE)
+        async with asyncio.timeout(PATIENCE):
+            return await look_up
     except (SendError, TimeoutError):
         return otherwise
 

@@ -48,13 +48,14 @@ class IrcAdapter:
 
     async def run(self, inbox: Inbox) -> None:
         it = self.settings
-        reader, writer = await asyncio.wait_for(asyncio.open_connection(it.host, it.port, ssl=it.tls), 30)
+        async with asyncio.timeout(30):
+            reader, writer = await asyncio.open_connection(it.host, it.port, ssl=it.tls)
         try:
             if it.password:
                 put(writer, f"PASS :{it.password.get_secret_value()}")
             put(writer, f"NICK {it.nick}")
             put(writer, "USER sayso 0 * :Sayso")
-            while raw := await asyncio.wait_for(reader.readline(), 600):  # Servers ping more often.
+            while raw := await next_line(reader):
                 if line := LINE.fullmatch(raw.decode(errors="replace").rstrip("\r\n")):
                     await self.handle(line, writer, inbox)
                 if self.writer:
@@ -102,6 +103,11 @@ class IrcAdapter:
         if chat.id in self.absent:
             raise RetryLater(f"{chat.id} is not online.", until_contact=True)
         return part.id
+
+
+async def next_line(reader: asyncio.StreamReader) -> bytes:
+    async with asyncio.timeout(600):  # Servers ping more often.
+        return await reader.readline()
 
 
 def put(writer: asyncio.StreamWriter, line: str) -> None:

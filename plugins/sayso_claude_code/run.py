@@ -73,7 +73,8 @@ class Run:
                 if not self._outcome.bypassed:
                     process.stdin.close()
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(asyncio.gather(process.wait(), draining), LAST_WRITES)
+                        async with asyncio.timeout(LAST_WRITES):
+                            await asyncio.gather(process.wait(), draining)
                 self._outcome.exit_code = process.returncode
         draining.cancel()
         permissions.abandon()

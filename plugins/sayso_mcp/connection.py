@@ -78,7 +78,8 @@ class Connection:
             if attempt.client and time.monotonic() - started > STEADY:
                 pause = FIRST_PAUSE
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await self._wanted.wait()
             pause = min(pause * 2, LONGEST_PAUSE)
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Result:
@@ -108,7 +109,8 @@ class Connection:
         except (ConnectionClosedError, SessionNotFoundError):
             self._in_doubt.set()
             with suppress(TimeoutError):  # so that the next call meets the next connection
-                await asyncio.wait_for(attempt.over.wait(), 2)
+                async with asyncio.timeout(2):
+                    await attempt.over.wait()
             raise
 
     async def _serve(self, attempt: _Attempt) -> None:

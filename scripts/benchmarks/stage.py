@@ -92,7 +92,8 @@ class Stage:
         began = time.perf_counter()
         self.telegram.polled.clear()
         await self.start()
-        await asyncio.wait_for(self.telegram.polled.wait(), 180)
+        async with asyncio.timeout(180):
+            await self.telegram.polled.wait()
         await self.seconds_for(OWNER)
         return time.perf_counter() - began
 
@@ -130,7 +131,8 @@ class Stage:
         if meanwhile:
             await meanwhile()
         with suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), patience)
+            async with asyncio.timeout(patience):
+                await done.wait()
         return times
 
     async def seconds_for(self, users: range) -> float:

@@ -59,5 +59,6 @@ async def _signalled(terminal: Terminal) -> int:
     if number == signal.SIGINT and terminal.link.is_at_work:
         terminal.on_interrupt()
         with suppress(TimeoutError):
-            await asyncio.wait_for(terminal.link.settled(), LAST_WORDS)
+            async with asyncio.timeout(LAST_WORDS):
+                await terminal.link.settled()
     return SIGNALLED + number

@@ -106,7 +106,8 @@ async def _plugin(it: Installed, plugin: Plugin[Any] | None) -> list[Finding]:
     if not (plugin and it.manifest.check):
         return []
     try:
-        return await asyncio.wait_for(it.manifest.check(plugin), CHECK_TIMEOUT)
+        async with asyncio.timeout(CHECK_TIMEOUT):
+            return await it.manifest.check(plugin)
     except Exception as error:
         return [Finding("error", describe(error), say("fix_check", section=it.manifest.section or it.name))]
 

@@ -106,7 +106,8 @@ async def _show_links(session: CliSession, code: str) -> None:
             session.say(it.manifest.pairing_help)
         if it.manifest.pairing_link and it.plugin and not it.missing:
             try:
-                link = await asyncio.wait_for(it.manifest.pairing_link(it.plugin, code), LINK_TIMEOUT)
+                async with asyncio.timeout(LINK_TIMEOUT):
+                    link = await it.manifest.pairing_link(it.plugin, code)
             except Exception as error:
                 session.complain(say("health_broken", name=it.name, problem=describe(error)))
             else:

@@ -63,10 +63,12 @@ class Activity:
 
     @contextmanager
     def shown(self, message_id: str) -> Iterator[None]:
-        indicator = asyncio.create_task(self._indicate(message_id))
+        over = asyncio.Event()  # An adapter's library may swallow the cancellation.
+        indicator = asyncio.create_task(self._indicate(message_id, over))
         try:
             yield
         finally:
+            over.set()
             indicator.cancel()
             self._text = ""
 
@@ -78,10 +80,10 @@ class Activity:
             self._previewing = True
             _sending.start(self._preview(streaming), "A preview")
 
-    async def _indicate(self, message_id: str) -> None:
+    async def _indicate(self, message_id: str, over: asyncio.Event) -> None:
         if self._adapter and (adapter := self._delivery.typing.get(self._adapter.name)):
             await asyncio.sleep(adapter.typing_delay)
-            while True:
+            while not over.is_set():
                 if not requests.open_in(self._store.db, self._conversation.id):
                     await _quietly(adapter.typing(self._conversation.place, message_id))
                 await asyncio.sleep(adapter.typing_interval)
@@ -116,6 +118,7 @@ _sending = Chores()
 
 async def _quietly(action: Awaitable[None]) -> None:
     try:
-        await asyncio.wait_for(action, TIMEOUT)
+        async with asyncio.timeout(TIMEOUT):
+            await action
     except Exception:
         log.debug("Typing or a preview failed", exc_info=True)

@@ -140,7 +140,8 @@ class Delivery:
     async def _have_forgotten(self, adapter: Forgetting, message: Queued) -> None:
         place = conversations.get_chat(self._store.db, message.chat).place
         try:
-            await asyncio.wait_for(adapter.forget(place), SEND_TIMEOUT)
+            async with asyncio.timeout(SEND_TIMEOUT):
+                await adapter.forget(place)
         except Exception as error:
             log.exception("An adapter could not erase its history of a chat")
             await self._store.write(outbox.tell, message, say("history_not_erased", reason=describe(error)))

@@ -103,7 +103,8 @@ async def _end(process: Process) -> None:
     _kill_session(process.pid)
     # `wait` also waits for the pipes, which a daemon that has left the group may hold for ever.
     with suppress(TimeoutError):
-        await asyncio.wait_for(process.wait(), 0.5)
+        async with asyncio.timeout(0.5):
+            await process.wait()
 
 
 def _kill_session(leader: int) -> None:

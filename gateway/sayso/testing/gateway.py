@@ -149,7 +149,8 @@ class User:
         return results[-1].content.partition("\n")[2].rpartition("\n")[0] if results else said
 
     async def settled(self) -> None:
-        await asyncio.wait_for(self.gateway.host.settled(self.address), PATIENCE)
+        async with asyncio.timeout(PATIENCE):
+            await self.gateway.host.settled(self.address)
 
 
 @dataclass(eq=False)

@@ -64,7 +64,8 @@ async def _connect(
 ) -> tuple[StreamReader, StreamWriter]:
     for address in await look_up(host, port, allow_private, servers):
         with suppress(OSError):
-            return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
+            async with asyncio.timeout(CONNECT_SECONDS):
+                return await asyncio.open_connection(address, port)
     raise ToolError(f"No connection to {host}:{port} could be made.")
 
 

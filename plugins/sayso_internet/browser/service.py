@@ -89,7 +89,8 @@ class Browser:
             self._abandon(complaints.last_line)
             process.stdin.close()
             with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), LAST_SECONDS)
+                async with asyncio.timeout(LAST_SECONDS):
+                    await process.wait()
 
     async def _pass_on(self, stream: asyncio.StreamWriter, order: Order) -> None:
         while True:

@@ -71,7 +71,8 @@ class Tab:
         except TimeoutError:
             problem = "It did not work: the page hangs"
         try:
-            view = await asyncio.wait_for(self._look(), self._timeout)
+            async with asyncio.timeout(self._timeout):
+                view = await self._look()
         except (Error, TimeoutError, ValidationError):
             problem = f"{problem} The page could not be read, and was closed.".strip()
             for page in self._context.pages:

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -108,3 +109,22 @@ async def test_a_stalled_menu_does_not_stop_polling(server, start, see):
     await eventually(lambda: server.calls["setMyCommands"])
     server.write("hello")
     await see("Echo: hello")
+
+
+async def test_typing_ends_with_the_turn_even_if_an_adapter_swallows_the_cancellation(server, gateway, see):
+    indicators = []
+
+    class Stubborn:
+        typing_delay = typing_interval = 0
+
+        async def typing(self, chat, message_id):
+            indicators.append(asyncio.current_task())
+            with suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+
+    gateway.parts.delivery.typing["telegram"] = Stubborn()
+    gateway.model.will([until(lambda: indicators), "Done."])
+    server.write("work")
+    await see("Done.")
+    await eventually(indicators[0].done)
+    assert len(indicators) == 1
