@@ -128,3 +128,20 @@ async def test_typing_ends_with_the_turn_even_if_an_adapter_swallows_the_cancell
     await see("Done.")
     await eventually(indicators[0].done)
     assert len(indicators) == 1
+
+
+async def test_typing_ends_with_the_turn_even_if_a_call_for_it_ends_at_the_same_moment(server, gateway, see):
+    indicators = set()
+
+    class Instant:
+        typing_delay = typing_interval = 0
+
+        async def typing(self, chat, message_id):
+            indicators.update(it for it in asyncio.all_tasks() if it.get_coro().__name__ == "_indicate")
+
+    gateway.parts.delivery.typing["telegram"] = Instant()
+    for number in range(20):
+        server.write(f"number {number}")
+        await see(f"Echo: number {number}")
+    assert indicators
+    await eventually(lambda: all(it.done() for it in indicators))
