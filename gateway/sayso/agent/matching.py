@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import PurePath
 
 from sayso.agent.guidebook import guidebook
@@ -17,6 +18,7 @@ ENOUGH, ONE_WORD = 0.5, 1.0
 OF_THE_BEST = 0.3
 ONE_THING = 4  # A message with at most this many significant words is taken to be about one thing.
 MOST_LINES = 3
+REMEMBERED_NAMES = 2000
 
 AN_ATTACHMENT = re.compile(r"(?m)^\[[^\]\n]*(?:: .*|\])$")
 """Matches the line that describes an attachment in a user message."""
@@ -30,6 +32,28 @@ _ASKING = """add again amount back call cancel change check copy create day dele
     work write datei dateien erinnerung hallo kopiere lösche mach neu neue ordner schick schicke schreib schreibe
     steht viel viele zeig"""
 _SAYS_NOTHING = SHORT_WORDS | frozenset(_ASKING.split())
+
+
+@dataclass(frozen=True, slots=True)
+class _Name:
+    """What a path says about its file. Every message is compared with every name, so this is worked out once."""
+
+    path: PurePath
+    folded: str
+    words: tuple[str, ...]
+    folder_words: tuple[str, ...]
+    kinds: tuple[str, ...]
+    folder_kinds: tuple[str, ...]
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Mentions:
+    """A message in lower case, and the kinds and types of file that it speaks of."""
+
+    text: str
+    kinds: frozenset[str]
+    types: frozenset[str]
 
 
 def own_words(message: str, *, has_outside_text: bool) -> str:
@@ -46,28 +70,28 @@ def scores(words: str, texts: Mapping[str, str]) -> dict[str, float]:
     A short message is about one thing, so a weak match counts only beside other weak ones. A longer one may need a
     second file for the words that the best one's name does not explain.
     """
-    wanted = _telling(words)
-    top = [it for it in named(words, texts) if texts[it] or not any(texts.values())]
-    left = wanted - {it for name in top for it in _shared(wanted, _telling(PurePath(name).stem))}
-    inside = {name: _shared(left, _telling(text)) for name, text in texts.items()}
+    wanted, mentions, has_texts = _telling(words), _mentions(words), any(texts.values())
+    top = {it for it in named(words, texts) if texts[it] or not has_texts}
+    left = wanted - {it for name in top for it in _shared(wanted, _name(name).words)}
+    inside = {name: _shared(left, _telling(text)) if text else set() for name, text in texts.items()}
     spread = Counter(word for name in texts if name not in top for word in inside[name])
     found = {
-        name: _by_name(PurePath(name), words, wanted if name in top else left)
+        name: _by_name(_name(name), mentions, wanted if name in top else left)
         + sum(1 / max(spread[it], 1) for it in inside[name])
         for name in texts
     }
     best = min(max(found.values(), default=0), 2 * IN_NAME)
     least = ENOUGH if len(wanted) > ONE_THING else max(ENOUGH, min(OF_THE_BEST * best, ONE_WORD))
     ranked = [it for it in sorted(found, key=lambda it: -found[it]) if found[it] >= least]
-    return {it: found[it] for it in ranked if not _is_a_variant(it, ranked, words)}
+    return {it: found[it] for it in _without_variants(ranked, words)}
 
 
 def named(words: str, paths: Collection[str]) -> list[str]:
     """The paths whose own names fit the words best, if any do."""
-    wanted = _telling(words)
-    found = {it: _by_name(PurePath(it), words, wanted) for it in paths}
-    best = [it for it in found if found[it] >= max(OF_THE_KIND, *found.values())]
-    return [it for it in best if not _is_a_variant(it, best, words)]
+    wanted, mentions = _telling(words), _mentions(words)
+    found = {it: _by_name(_name(it), mentions, wanted) for it in paths}
+    least = max([OF_THE_KIND, *found.values()])
+    return _without_variants([it for it in found if found[it] >= least], words)
 
 
 def best_lines(words: str, text: str, *, may_be_all: bool = False) -> list[str]:
@@ -110,59 +134,77 @@ def _is_a_title(line: str, following: str) -> bool:
     return line.startswith("#") or (has_columns and not re.search(r"\d", line))
 
 
-def _by_name(path: PurePath, words: str, wanted: Collection[str]) -> float:
-    name, written = _folded(path.name), _folded(words)
-    if path.suffix and name in written and re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", written):
-        return NAMED + (_folded(str(path)) in written) * len(path.parts)
-    in_name, in_folder = (_shared(wanted, _telling(it)) for it in (path.stem, str(path.parent)))
+def _by_name(name: _Name, mentions: _Mentions, wanted: Collection[str]) -> float:
+    text, path = mentions.text, name.path
+    if name.folded in text and path.suffix and re.search(rf"(?<![\w.-]){re.escape(name.folded)}(?!\w)", text):
+        return NAMED + (_folded(str(path)) in text) * len(path.parts)
+    in_name, in_folder = _shared(wanted, name.words), _shared(wanted, name.folder_words)
     is_only_a_year = all(map(_A_YEAR.fullmatch, in_name))
     return (
         (IN_FOLDER if is_only_a_year else IN_NAME) * len(in_name)
-        + IN_FOLDER * (len(in_folder) or _is_of_the_kind(path.parent.name, written))
-        + OF_THE_KIND * _is_of_the_kind(path.stem, written)
-        + OF_THE_TYPE * _is_of_the_type(path, written)
+        + IN_FOLDER * (len(in_folder) or not mentions.kinds.isdisjoint(name.folder_kinds))
+        + OF_THE_KIND * (not mentions.kinds.isdisjoint(name.kinds))
+        + OF_THE_TYPE * (not mentions.types.isdisjoint(name.types))
     )
 
 
-def _is_a_variant(path: str, others: Collection[str], words: str) -> bool:
+def _without_variants(paths: Collection[str], words: str) -> list[str]:
     """Beside `plan.md`, nobody means `plan-old.md` without saying "old"."""
-    own = _telling(PurePath(path).stem)
-    said = _shared(own, _telling(words))
-    is_written = _folded(PurePath(path).name) in _folded(words)
-    return (
-        bool(said)
-        and said < own
-        and not is_written
-        and any(_telling(PurePath(it).stem) == said for it in others)
+    present, text = _telling(words), _folded(words)
+    stems = {frozenset(_name(it).words) for it in paths}
+
+    def is_a_variant(name: _Name) -> bool:
+        said = frozenset(_shared(name.words, present))
+        return 0 < len(said) < len(name.words) and name.folded not in text and said in stems
+
+    return [it for it in paths if not is_a_variant(_name(it))]
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _name(written: str) -> _Name:
+    path, book = PurePath(written), guidebook("kinds")
+
+    def kinds_of(part: str) -> tuple[str, ...]:
+        return tuple(names for names, _ in book["kinds"] if re.search(names, _folded(part)))
+
+    return _Name(
+        path,
+        folded=_folded(path.name),
+        words=tuple(_telling(path.stem)),
+        folder_words=tuple(_telling(str(path.parent))),
+        kinds=kinds_of(path.stem),
+        folder_kinds=kinds_of(path.parent.name),
+        types=tuple(endings for endings, _ in book["types"] if path.suffix[1:].lower() in endings.split()),
     )
 
 
-def _is_of_the_kind(name: str, written: str) -> bool:
-    """People say "what have I spent", and call the file `expenses.csv`."""
-    return any(
-        re.search(names, _folded(name)) and re.search(rf"\b(?:{names}|{words})", written)
-        for names, words in guidebook("kinds")["kinds"]
-    )
-
-
-def _is_of_the_type(path: PurePath, written: str) -> bool:
-    """People say "the photo", and the file is called `IMG_2207.jpg`."""
-    types = guidebook("kinds")["types"]
-    return any(path.suffix[1:].lower() in its.split() and re.search(words, written) for its, words in types)
+def _mentions(words: str) -> _Mentions:
+    """People say "what have I spent" of the kind `expenses.csv`, and "the photo" of the type `IMG_2207.jpg`."""
+    text, book = _folded(words), guidebook("kinds")
+    kinds = (names for names, signs in book["kinds"] if re.search(rf"\b(?:{names}|{signs})", text))
+    types = (endings for endings, signs in book["types"] if re.search(signs, text))
+    return _Mentions(text, frozenset(kinds), frozenset(types))
 
 
 def _shared(wanted: Collection[str], present: Collection[str]) -> set[str]:
     """`plant` goes with `plants`, `Einkaufsliste` with `Einkauf` and `Code` with `Torcode`. Numbers must be equal."""
-    by_start: dict[str, list[str]] = {}
-    for word in present:
-        by_start.setdefault(word[:3], []).append(word)
-    heads = {it[at:] for it in present if it.isalpha() for at in range(3, len(it) - 3)}
+    if not present:
+        return set()
+    joined = "\n".join(present)  # Most words do not occur at all, and one search of this shows that.
     return {
-        it for it in wanted if it in heads or any(_are_alike(it, other) for other in by_start.get(it[:3], ()))
+        word
+        for word in wanted
+        if word[:3] in joined and any(_ends_in(it, word) or _are_alike(word, it) for it in present)
     }
 
 
+def _ends_in(compound: str, word: str) -> bool:
+    return compound.endswith(word) and compound.isalpha() and 4 <= len(word) <= len(compound) - 3
+
+
 def _are_alike(one: str, other: str) -> bool:
+    if one[:3] != other[:3]:
+        return False
     shorter, longer = sorted([one, other], key=len)
     if shorter.isdigit() or len(shorter) < 4:
         return longer in (shorter, f"{shorter}s")
