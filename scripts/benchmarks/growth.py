@@ -1,6 +1,8 @@
-"""Whether Sayso's cost grows with its age, with the number of chats, or with heavy work in another chat."""
+"""Whether Sayso's cost grows with its age, with the number of chats or files, or with heavy work in another chat."""
 
 import asyncio
+import random
+import re
 import sqlite3
 import sys
 import time
@@ -14,6 +16,7 @@ from sayso.testing import call, eventually
 from scripts.benchmarks.contestants import USERS, sayso
 from scripts.benchmarks.stage import ANSWER, OWNER, Stage, staged
 from tests import pictures
+from tests.process import ROOT
 from tests.servers.telegram import Sent
 
 STORED = 1_000_000
@@ -77,6 +80,22 @@ async def chats() -> dict[str, float]:
     }
 
 
+async def files() -> dict[str, float]:
+    """Each message is compared with the first 1,000 names of the working folder, and with 200 small files."""
+    async with staged(sayso) as stage:
+        await stage.start_and_answer()
+        words = sorted(set(re.findall("[a-z]{3,}", (ROOT / "README.md").read_text())))
+        chance, delays, made = random.Random(1), {}, 0
+        for count in 0, 50, 1000, 10_000:
+            for number in range(made, count):
+                file = stage.home / "workspace" / words[number % 20] / f"{chance.choice(words)}-{number}.txt"
+                file.parent.mkdir(exist_ok=True)
+                file.write_text(" ".join(chance.choices(words, k=150)))
+            made = count
+            delays[f"Delay beside {count:,} files, ms"] = median([await stage.delay() for _ in range(20)])
+    return delays
+
+
 async def memory() -> dict[str, float]:
     """A request holds its chat's context, so memory can be flat only once that is full, after about 18,000 messages."""
     async with staged(sayso) as stage:
@@ -132,7 +151,7 @@ async def _presses_until(stage: Stage, card: Sent, done: Callable[[], bool]) -> 
 
 
 if __name__ == "__main__":
-    for measure in age, chats, memory, button:
+    for measure in age, chats, files, memory, button:
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             for figure, value in asyncio.run(measure()).items():
                 print(f"{figure:70}{value:8.1f}", flush=True)
