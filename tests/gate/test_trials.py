@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import resource
 import shlex
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ from contextlib import closing
 import pytest
 
 from sayso.testing import call, eventually
+from sayso.workspace import applying
 from tests.gate.files import put, stored, tree
 from tests.gate.test_sandbox import git
 from tests.gate.test_situations import DOCUMENT, verdict
@@ -397,3 +399,23 @@ async def test_what_a_restart_could_not_apply_is_named(owner, gateway, workspace
 async def test_a_command_that_is_meant_to_delete_asks_even_for_a_cache(owner, workspace, command):
     put(workspace, {"__pycache__/a.pyc": "x"})
     assert "Removes: __pycache__/a.pyc" in await owner.say(f"/run {command}")
+
+
+async def test_a_disk_that_fills_up_while_changes_are_applied_only_delays_them(gateway, owner, monkeypatch):
+    apply, limits = applying.apply, resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def once_without_room(*arguments):
+        monkeypatch.setattr(applying, "apply", apply)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+        try:
+            return apply(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    monkeypatch.setattr(applying, "apply", once_without_room)
+    said = await owner.say("/run echo once >> a.txt && echo once >> b.txt")
+    assert applying.apply is apply
+    assert "went wrong" not in said
+    assert [(gateway.workspace / it).read_text() for it in ("a.txt", "b.txt")] == ["once\n", "once\n"]
+    await owner.say("/undo")
+    assert not list(gateway.workspace.glob("*.txt"))

@@ -1,6 +1,7 @@
 """Keeps the record of changes and the workspace in step, through crashes, and within a budget of disk."""
 
 import asyncio
+import errno
 import shutil
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from sayso.workspace.upgrading import take_over_checkpoints
 
 LEAST_DAYS = 7
 LEFT_FREE = 256 * 1024**2  # bytes of the disk, or a twentieth of a small one
+NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 T = TypeVar("T")
 
@@ -76,9 +78,7 @@ class History:
 
     async def _apply(self, change_set: ChangeSet) -> list[Change]:
         steps = await asyncio.to_thread(lambda: history.steps_of(self._store.db, change_set.id))
-        made = await asyncio.to_thread(
-            applying.apply, [it.change for it in steps], self.folder, change_set.folder
-        )
+        made = await self._make([it.change for it in steps], change_set.folder)
         failed = {step.id: step.change for step, worked in zip(steps, made, strict=True) if not worked}
         await self._store.write(history.complete, change_set, failed)
         (self.folder / change_set.folder / applying.JOURNAL).unlink(missing_ok=True)
@@ -86,6 +86,16 @@ class History:
             (self.folder / change_set.folder).rmdir()
         await self.trim()
         return [it for it in failed.values() if not it.minor]
+
+    async def _make(self, changes: Sequence[Change], folder: str) -> list[bool]:
+        """If the disk has no room for the journal, wait as the store does, and then go on as after a crash."""
+        while True:
+            try:
+                return await asyncio.to_thread(applying.apply, changes, self.folder, folder)
+            except OSError as error:
+                if error.errno not in NO_ROOM:
+                    raise
+            await asyncio.sleep(1)
 
     async def _expire_oldest(self, before: float) -> bool:
         folders = await self._store.write(history.expire_oldest, before)
